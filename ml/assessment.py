@@ -1,0 +1,60 @@
+"""The result of assessing one lesion, as it is stored and shown."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ml.vocabulary import Diagnosis
+
+
+class Outcome(StrEnum):
+    RETAKE = "retake"
+    SUSPICIOUS = "suspicious"
+    UNCERTAIN = "uncertain"
+    LIKELY_BENIGN = "likely_benign"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Reason(Result):
+    code: str = Field(description="Stable, for programs.")
+    message: str = Field(description="For people.")
+
+
+class ImageResult(Result):
+    probabilities: dict[Diagnosis, float]
+    cancer_risk: float = Field(description="The sum of mel, bcc, scc and akiec.")
+    entropy: float = Field(description="Predictive entropy in nats: disagreement plus ambiguity.")
+    disagreement: float = Field(description="The part of the entropy that comes from members disagreeing.")
+    ambiguity: float = Field(description="The part of the entropy that each member finds in the image.")
+    member_cancer_risks: list[float] = Field(description="The cancer risk according to each member.")
+    cannot_rule_out: list[Diagnosis] = Field(description="Conformal prediction set, most probable first.")
+    unfamiliarity: float = Field(description="Distance from the training images; above 1 is referred.")
+
+
+class BccScores(Result):
+    """Probabilities of basal cell carcinoma only. A low score says nothing about other cancers."""
+
+    findings: float | None = None
+    image: float | None = None
+    fused: float | None = None
+    effects: dict[str, float] = Field(
+        {}, description="For each assessed finding, the findings score minus the score without it."
+    )
+
+
+class Assessment(Result):
+    outcome: Outcome
+    refer_to_expert: bool
+    summary: str = Field(description="The outcome in one sentence; names the cancer when suspicious.")
+    advice: str = Field(description="What to do next.")
+    reasons: list[Reason] = Field(description="Why the case is referred or must be retaken.")
+    image: ImageResult | None
+    bcc: BccScores
+    model_version: str
