@@ -1,0 +1,116 @@
+"""From the pixels and colour space that a file holds to 8-bit sRGB."""
+
+import io
+import struct
+from functools import cache, lru_cache
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms
+
+from ml.photos.photo import PhotoError
+
+# Red, green and blue as XYZ under D50, then an ICC parametric tone curve.
+_SRGB_CURVE = (2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045)
+_SPACES = {
+    "DISPLAYP3": (
+        ((0.51512, 0.24120, -0.00105), (0.29198, 0.69225, 0.04189), (0.15710, 0.06657, 0.78407)),
+        _SRGB_CURVE,
+    ),
+    "ADOBERGB": (
+        ((0.60974, 0.31111, 0.01947), (0.20528, 0.62567, 0.06087), (0.14919, 0.06322, 0.74457)),
+        (563 / 256, 1, 0, 0, 0),
+    ),
+    "BT2020": (
+        ((0.67348, 0.27904, -0.00193), (0.16566, 0.67534, 0.02998), (0.12505, 0.04561, 0.79684)),
+        _SRGB_CURVE,
+    ),
+}
+_D50 = (0.9642, 1.0, 0.8249)
+# Codes of ITU-T H.273, which HEIC files use in place of a profile.
+_PRIMARIES = {9: "BT2020", 12: "DISPLAYP3"}
+_HDR_CURVES = (16, 18)
+_LARGEST_CACHED_PROFILE = 4_000_000
+
+
+def named_profile(space: str) -> bytes | None:
+    """An ICC profile for a colour space that a file only names. Names are DICOM's."""
+    return _matrix_profile(space) if space in _SPACES else None
+
+
+@cache
+def _matrix_profile(space: str) -> bytes:
+    def fixed(numbers: tuple[float, ...]) -> bytes:
+        return b"".join(struct.pack(">i", round(number * 65536)) for number in numbers)
+
+    primaries, curve = _SPACES[space]
+    tags = {b"wtpt": b"XYZ \0\0\0\0" + fixed(_D50)}
+    for channel, primary in zip((b"r", b"g", b"b"), primaries, strict=True):
+        tags[channel + b"XYZ"] = b"XYZ \0\0\0\0" + fixed(primary)
+        tags[channel + b"TRC"] = b"para\0\0\0\0\0\3\0\0" + fixed(curve)
+    index, offset = struct.pack(">I", len(tags)), 132 + 12 * len(tags)
+    for name, body in tags.items():
+        index += struct.pack(">4sII", name, offset, len(body))
+        offset += len(body)
+    header = struct.pack(">I4xI12s12x4s28x12s48x", offset, 4 << 24, b"mntrRGB XYZ ", b"acsp", fixed(_D50))
+    return header + index + b"".join(tags.values())
+
+
+def declared_profile(image: Image.Image) -> bytes | None:
+    nclx = image.info.get("nclx_profile", {})
+    if nclx.get("transfer_characteristics") in _HDR_CURVES:
+        raise PhotoError(
+            "unsupported_colour", "The image is in HDR (PQ or HLG) colour. Export it as an ordinary JPEG."
+        )
+    if isinstance(profile := image.info.get("icc_profile"), bytes) and profile:
+        return profile
+    if _camera_chose_adobe_rgb(image.getexif()):
+        return named_profile("ADOBERGB")
+    return named_profile(_PRIMARIES.get(nclx.get("color_primaries"), ""))
+
+
+def _camera_chose_adobe_rgb(exif: Image.Exif) -> bool:
+    """Cameras embed no profile for Adobe RGB: they write "uncalibrated" and the index R03."""
+    details = exif.get_ifd(ExifTags.IFD.Exif)
+    return (
+        details.get(ExifTags.Base.ColorSpace) == 0xFFFF
+        and ExifTags.IFD.Interop in details
+        and exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
+    )
+
+
+def eight_bit_opaque(image: Image.Image) -> Image.Image:
+    """The image as RGB, L, CMYK or LAB, still in its own colour space."""
+    if image.mode.startswith(("I", "F")):
+        white = 1 if image.mode == "F" else 65535
+        return image.convert("F").point(lambda value: value * (255 / white)).convert("L")
+    if not image.has_transparency_data:
+        return image if image.mode in ("RGB", "L", "CMYK", "LAB") else image.convert("RGB")
+    with_alpha = image if image.mode == "RGBA" else image.convert("RGBA")
+    opaque, alpha = with_alpha.convert("RGB"), with_alpha.getchannel("A")
+    # What was erased stays hidden, in a dermatoscope's black. An alpha channel of all zeros is just unused.
+    if alpha.getbbox():
+        opaque.paste(0, mask=alpha.point([255] + [0] * 255))
+    return opaque
+
+
+def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile and image.mode in ("RGB", "CMYK"):
+        build = _transform if len(profile) <= _LARGEST_CACHED_PROFILE else _transform.__wrapped__
+        if transform := build(profile, image.mode):
+            return transform.apply(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+@lru_cache(maxsize=8)
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None for sRGB, whose rounding would only add noise, and for a profile that viewers ignore too."""
+    try:
+        transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
+    except ImageCms.PyCMSError:
+        return None
+    if mode == "RGB":
+        colours = np.mgrid[0:256:51, 0:256:51, 0:256:51].T.reshape(1, -1, 3)
+        converted = np.asarray(transform.apply(Image.fromarray(colours.astype(np.uint8))))
+        if np.abs(converted - colours).mean() < 0.5:
+            return None
+    return transform

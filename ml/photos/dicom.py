@@ -1,0 +1,125 @@
+"""The picture in a DICOM file, and what its tags say about the patient."""
+
+import re
+import zlib
+from contextlib import suppress
+from datetime import date
+
+import numpy as np
+from PIL import Image
+from pydicom import dcmread, uid
+from pydicom.encaps import get_frame
+from pydicom.filereader import read_dataset, read_preamble
+from pydicom.pixels import apply_color_lut, get_decoder, pixel_array  # type: ignore[attr-defined]
+from pydicom.pixels.utils import get_expected_length
+
+from ml.photos import formats
+from ml.photos.colour import named_profile
+from ml.photos.limits import MAX_BYTES, MeteredFile, too_large
+from ml.photos.photo import DicomFacts, PhotoError
+from ml.tables.sites import site_named
+from ml.vocabulary import Sex, Site
+
+_SEXES = {"F": Sex.FEMALE, "M": Sex.MALE, "O": Sex.OTHER}
+_UNITS_A_YEAR = {"D": 365, "W": 52, "M": 12, "Y": 1, "": 1}
+_OLDEST = 130
+
+
+class DicomFile:
+    """A multi-frame file is read at its first frame."""
+
+    def __init__(self, data: bytes) -> None:
+        self._dataset = dcmread(MeteredFile(_within_limit_once_inflated(data)))
+        self._syntax: uid.UID = self._dataset.file_meta.TransferSyntaxUID
+        if "PixelData" not in self._dataset:
+            if "Rows" in self._dataset or not self._dataset:
+                raise formats.truncated(formats.DICOM)
+            raise PhotoError("no_image", "The DICOM file holds no image: it is a report, or is truncated.")
+        self.size = int(self._dataset.Columns), int(self._dataset.Rows)
+
+    def plain_jpeg(self) -> bytes | None:
+        """The camera's JPEG, if that is what the file wraps: it then decodes exactly as it would alone."""
+        if self._syntax not in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit):
+            return None
+        frames = int(self._dataset.get("NumberOfFrames") or 1)
+        jpeg = get_frame(self._dataset.PixelData, 0, number_of_frames=frames)
+        # With no JFIF header, only the DICOM tag says that the samples are RGB rather than YCbCr.
+        return jpeg if self._text("PhotometricInterpretation") != "RGB" or jpeg[6:10] == b"JFIF" else None
+
+    def pixels(self) -> Image.Image:
+        self._check_decodable()
+        array = pixel_array(self._dataset, index=0)  # turns YBR into RGB itself
+        bits = int(self._dataset.BitsStored)
+        interpretation = self._text("PhotometricInterpretation")
+        if interpretation == "PALETTE COLOR":
+            array = apply_color_lut(array, self._dataset)
+            bits = 16 if array.max() > 255 else 8
+        if bits > 8:
+            array = array.clip(0) >> (bits - 8)
+        array = array.astype(np.uint8, copy=False)
+        return Image.fromarray(255 - array if interpretation == "MONOCHROME1" else array)
+
+    def _check_decodable(self) -> None:
+        with suppress(NotImplementedError):
+            if get_decoder(self._syntax).is_available:
+                if self._syntax.is_compressed:
+                    return
+                if len(self._dataset.PixelData) < get_expected_length(self._dataset):
+                    raise formats.truncated(formats.DICOM)
+                return
+        raise PhotoError(
+            "unsupported_format",
+            "The DICOM file's compression cannot be read. Export it uncompressed, or with JPEG baseline, "
+            "JPEG 2000 or RLE.",
+        )
+
+    @property
+    def profile(self) -> bytes | None:
+        return self._dataset.get("ICCProfile") or named_profile(self._text("ColorSpace"))
+
+    @property
+    def facts(self) -> DicomFacts:
+        age = self._age()
+        return DicomFacts(
+            patient_id=self._text("PatientID") or None,
+            age=age if age is not None and 0 <= age <= _OLDEST else None,
+            sex=_SEXES.get(self._text("PatientSex").upper()),
+            site=self._site(),
+        )
+
+    def _age(self) -> int | None:
+        if stated := re.fullmatch(r"(\d{1,3})([DWMY]?)", self._text("PatientAge").upper()):
+            return int(stated[1]) // _UNITS_A_YEAR[stated[2]]
+        born = self._date("PatientBirthDate")
+        taken = self._date("AcquisitionDate") or self._date("StudyDate") or self._date("ContentDate")
+        if born is None or taken is None:
+            return None
+        return taken.year - born.year - ((taken.month, taken.day) < (born.month, born.day))
+
+    def _site(self) -> Site | None:
+        """All descriptions are read together, so that "sole" in one refines "foot" in another."""
+        names = [self._text("BodyPartExamined")]
+        for sequence in ("AnatomicRegionSequence", "PrimaryAnatomicStructureSequence"):
+            names += [str(code.get("CodeMeaning", "")) for code in self._dataset.get(sequence) or ()]
+        return site_named(" ".join(names))
+
+    def _date(self, keyword: str) -> date | None:
+        try:
+            return date.fromisoformat(self._text(keyword).replace(".", ""))
+        except ValueError:
+            return None
+
+    def _text(self, keyword: str) -> str:
+        return str(self._dataset.get(keyword) or "").strip()
+
+
+def _within_limit_once_inflated(data: bytes) -> bytes:
+    """pydicom inflates a deflated file whole, however large it grows."""
+    file = MeteredFile(data)
+    read_preamble(file, force=False)
+    meta = read_dataset(file, False, True, stop_when=lambda tag, _vr, _length: tag >> 16 != 2)
+    if meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
+        inflated = zlib.decompressobj(-zlib.MAX_WBITS).decompress(file.read(), MAX_BYTES + 1)
+        if len(inflated) > MAX_BYTES:
+            raise too_large()
+    return data

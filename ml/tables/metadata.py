@@ -1,0 +1,156 @@
+"""What a table says about each image's patient, lesion and findings."""
+
+import re
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ml.photos.formats import IMAGE_SUFFIXES
+from ml.presentation import Concern, Presentation
+from ml.tables.reader import Row, Table, read_table
+from ml.tables.sites import site_named
+from ml.tables.spelling import normalise
+from ml.tables.table import quoted
+from ml.vocabulary import FINDINGS, Ethnicity, Geography, Sex, Site
+
+IMAGE_COLUMNS = (
+    *("image_id", "isic_id", "imageid", "img_id", "image_name", "image"),
+    *("filename", "file_name", "file"),
+)
+
+# Each field's headings, best first. MILK10k's skin_tone_class is not a Fitzpatrick type.
+_HEADINGS = {
+    "age": ("age", "age_approx", "age_years", "age_yrs", "age_in_years", "patient_age"),
+    "sex": ("sex", "gender", "patient_sex"),
+    "fitzpatrick": ("fitzpatrick", "fitzpatrick_skin_type", "fitzpatrick_type", "skin_type", "fitspatrick"),
+    "ethnicity": ("ethnicity",),
+    "geography": ("geography",),
+    "site": (
+        *("site", "localization", "localisation", "anatom_site_general", "anatom_site_general_challenge"),
+        *("anatom_site_1", "body_site", "lesion_site", "anatomic_site", "anatomical_site", "body_part"),
+        *("location", "region"),
+    ),
+    "size_mm": ("size_mm", "size", "diameter_mm", "diameter", "lesion_size_mm", "clin_size_long_diam_mm"),
+}
+_CONCERN_HEADINGS = {
+    name: (name, normalise(field.title or name)) for name, field in Concern.model_fields.items()
+}
+_FINDING_HEADINGS = {finding.name: (finding.name, normalise(finding.label)) for finding in FINDINGS}
+_ALL_HEADINGS = _HEADINGS | _CONCERN_HEADINGS | _FINDING_HEADINGS
+_FIELD_BY_HEADING = {heading: name for name, headings in _ALL_HEADINGS.items() for heading in headings}
+# Published columns that resemble ours: MILK10k's machine scores, and the ISIC Archive's details.
+_FOREIGN_PREFIXES = ("monet_", "mel_", "anatom_site_", "skin_tone", "lesion_id", "patient_id")
+_SPECIAL_SITE = "anatom_site_special"
+
+_SEXES = {sex.value: sex for sex in Sex} | {"f": Sex.FEMALE, "woman": Sex.FEMALE, "w": Sex.FEMALE}
+_SEXES |= {"m": Sex.MALE, "man": Sex.MALE, "o": Sex.OTHER}
+_SKIN_TYPES = {
+    prefix + spelling: number
+    for number, roman in enumerate(("i", "ii", "iii", "iv", "v", "vi"), 1)
+    for spelling in (roman, f"{number}", f"{number}_0", f"{number}_00")
+    for prefix in ("", "type_")
+}
+_ETHNICITIES = {ethnicity.value: ethnicity for ethnicity in Ethnicity}
+_GEOGRAPHIES = {geography.value: geography for geography in Geography}
+_HAM10000_IDS = range(24306, 34321)
+
+
+def read_presentations(source: bytes | Path) -> dict[str, Presentation]:
+    """Presentations by image id, which is the image file's name without its suffix."""
+    table = read_table(source, IMAGE_COLUMNS)
+    reader = PresentationReader(table)
+    presentations: dict[str, Presentation] = {}
+    lines: dict[str, int] = {}
+    for row in table.rows:
+        image_id, presentation = reader.image_id(row), reader.presentation(row)
+        first_line = lines.setdefault(image_id, row.line)
+        if presentations.setdefault(image_id, presentation) != presentation:
+            raise row.error(f"{quoted(image_id)} is also in row {first_line}, with other values.")
+    return presentations
+
+
+def image_id_of(name: str) -> str:
+    """`photos/a.JPG` and `a` are both `a`."""
+    file = re.split(r"[/\\]", name)[-1]
+    stem, _, suffix = file.rpartition(".")
+    return stem if stem and f".{suffix.lower()}" in IMAGE_SUFFIXES else file
+
+
+class PresentationReader:
+    """Finds a table's columns once, then reads its rows."""
+
+    def __init__(self, table: Table) -> None:
+        self._image_column = table.require(*IMAGE_COLUMNS)
+        self._columns = {name: table.column(*headings) for name, headings in _ALL_HEADINGS.items()}
+        self._is_ham10000 = "dx" in table.columns and "dx_type" in table.columns
+        for column in table.columns:
+            if (meant := _probably_meant(column)) and not self._columns[meant]:
+                raise table.error(
+                    f"This looks like {quoted(meant)}. Rename it to that, or remove it.", column
+                )
+
+    def image_id(self, row: Row) -> str:
+        return image_id_of(row.required_text(self._image_column))
+
+    def presentation(self, row: Row) -> Presentation:
+        columns = self._columns
+        fields = {
+            "patient": {
+                "age": self._age(row),
+                "sex": row.choice(columns["sex"], _SEXES),
+                "fitzpatrick": row.choice(columns["fitzpatrick"], _SKIN_TYPES),
+                "ethnicity": row.choice(columns["ethnicity"], _ETHNICITIES),
+                "geography": row.choice(columns["geography"], _GEOGRAPHIES),
+            },
+            "lesion": {
+                "site": row.read(_SPECIAL_SITE, site_named) or row.read(columns["site"], _read_site),
+                "size_mm": row.number(columns["size_mm"], ("mm",)),
+            },
+            "findings": self._answers(row, _FINDING_HEADINGS),
+            "concern": self._answers(row, _CONCERN_HEADINGS),
+        }
+        try:
+            return Presentation.model_validate(fields)
+        except ValidationError as invalid:
+            fault = invalid.errors()[0]
+            column = columns[str(fault["loc"][-1])]
+            cause = fault["msg"].replace("Input", quoted(row.text(column) or ""))
+            raise row.error(f"{cause}.", column) from None
+
+    def _answers(self, row: Row, headings: dict[str, tuple[str, str]]) -> dict[str, bool]:
+        answers = ((name, row.yes_no(column)) for name in headings if (column := self._columns[name]))
+        return {name: answer for name, answer in answers if answer is not None}
+
+    def _age(self, row: Row) -> int | None:
+        age = row.number(self._columns["age"], ("y", "yr", "yrs", "year", "years"))
+        # HAM10000 writes 0 for unknown. Anywhere else it is an infant, who must be referred.
+        if age is None or (age == 0 and (self._is_ham10000 or _in_ham10000(self.image_id(row)))):
+            return None
+        return int(age // 1)
+
+
+def _in_ham10000(image_id: str) -> bool:
+    number = re.fullmatch(r"ISIC_(\d{7})", image_id, re.IGNORECASE)
+    return number is not None and int(number[1]) in _HAM10000_IDS
+
+
+def _read_site(name: str) -> Site:
+    if site := site_named(name):
+        return site
+    raise ValueError(f"is not a known site; use one of {', '.join(Site)}")
+
+
+def _probably_meant(column: str) -> str | None:
+    """The field that an unknown column resembles: ignoring it would silently change the assessment."""
+    if column in _FIELD_BY_HEADING or column.startswith(_FOREIGN_PREFIXES):
+        return None
+    if close := get_close_matches(column, _FIELD_BY_HEADING, n=1, cutoff=0.8):
+        return _FIELD_BY_HEADING[close[0]]
+    words = set(column.split("_"))
+    for name in (*_FINDING_HEADINGS, *_CONCERN_HEADINGS, "fitzpatrick"):
+        own = name.split("_")
+        shortened = len(column) >= 5 and (name.startswith(column) or words <= set(own))
+        if words >= set(own) or (shortened and column != "scale") or (len(own[0]) > 8 and own[0] in words):
+            return name
+    return next((name for name in ("age", "size_mm") if column.startswith(name.split("_")[0] + "_")), None)

@@ -1,0 +1,151 @@
+"""The one reader for CSV, TSV and Excel files as people save them."""
+
+import csv
+import io
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ml.tables.spelling import normalise
+from ml.tables.table import Row, Table, TableError, quoted
+
+__all__ = ["MAX_TABLE_BYTES", "Row", "Table", "TableError", "read_table"]
+
+MAX_TABLE_BYTES = 50 * 1024 * 1024
+MAX_ROWS = 500_000
+MAX_COLUMNS = 1000
+HEADER_WITHIN = 50
+_SEPARATORS = ",;\t|"
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_INVISIBLE = " \t\r\n\xa0\u202f\u200b\u200e\u200f\ufeff"
+
+Record = tuple[int, list[str]]
+
+
+class HeaderNotFoundError(TableError):
+    """No row near the top names a key column."""
+
+
+def read_table(source: bytes | Path, key_columns: Collection[str]) -> Table:
+    """The header is the first row with one of `key_columns` (normalised); titles above it are skipped."""
+    file = source.name if isinstance(source, Path) else None
+    try:
+        data = _contents(source)
+        if data.startswith(_WORKBOOK_STARTS):
+            return _read_workbook(data, key_columns, file)
+        return _read_text(data, key_columns, file)
+    except TableError as error:
+        raise type(error)(error.cause, file=file, row=error.row, column=error.column) from None
+
+
+def _contents(source: bytes | Path) -> bytes:
+    if isinstance(source, Path):
+        try:
+            with source.open("rb") as opened:
+                source = opened.read(MAX_TABLE_BYTES + 1)
+        except OSError as error:
+            raise TableError(f"The table cannot be opened: {error.strerror}.") from None
+    if not source.strip():
+        raise TableError("The table is empty.")
+    if len(source) > MAX_TABLE_BYTES:
+        raise TableError(f"The table is larger than {MAX_TABLE_BYTES >> 20} MB. Split it.")
+    return source
+
+
+def _read_workbook(data: bytes, key_columns: Collection[str], file: str | None) -> Table:
+    from ml.tables.workbook import visible_sheets
+
+    tables = {}
+    for name, rows in visible_sheets(data):
+        records = enumerate(rows, 1)
+        if header := _find_header(records, key_columns):
+            tables[name] = _table(file, header, records, point_is_decimal=True)
+    if not tables:
+        raise _no_header(key_columns)
+    filled = [name for name, table in tables.items() if table.rows] or list(tables)[:1]
+    if len(filled) > 1:
+        raise TableError(f"The sheets {', '.join(map(quoted, filled))} each hold such a table. Keep one.")
+    return tables[filled[0]]
+
+
+def _read_text(data: bytes, key_columns: Collection[str], file: str | None) -> Table:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise TableError(
+            'The file is not UTF-8 text. Save it as "CSV UTF-8" or as an Excel workbook.',
+            row=data.count(b"\n", 0, error.start) + 1,
+        ) from None
+    # The separator is the one that splits the header into most columns.
+    widths = {}
+    for separator in _SEPARATORS:
+        with suppress(TableError):
+            if header := _find_header(_records(text, separator, strict=False), key_columns):
+                widths[separator] = len(header[1])
+    if not widths:
+        raise _no_header(key_columns)
+    separator = max(widths, key=widths.__getitem__)
+    records = _records(text, separator, strict=True)
+    if not (header := _find_header(records, key_columns)):
+        raise _no_header(key_columns)
+    return _table(file, header, records, point_is_decimal=separator == ",")
+
+
+def _records(text: str, separator: str, *, strict: bool) -> Iterator[Record]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise TableError(
+            "A quotation mark is misplaced or never closed, or a cell is far too long.", row=line
+        ) from None
+
+
+def _find_header(records: Iterator[Record], key_columns: Collection[str]) -> Record | None:
+    """Leaves `records` at the row after the header."""
+    for line, cells in islice(records, HEADER_WITHIN):
+        if any(normalise(cell) in key_columns for cell in cells[:MAX_COLUMNS]):
+            return line, cells
+    return None
+
+
+def _no_header(key_columns: Collection[str]) -> TableError:
+    return HeaderNotFoundError(
+        f"No header with the column {quoted(next(iter(key_columns)))} is in the first {HEADER_WITHIN} rows."
+    )
+
+
+def _table(file: str | None, header: Record, records: Iterable[Record], *, point_is_decimal: bool) -> Table:
+    header_line, headings = header[0], _trimmed(header[1])
+    if len(headings) > MAX_COLUMNS:
+        raise TableError(f"The table has more than {MAX_COLUMNS:,} columns.", row=header_line)
+    columns: dict[str, int] = {}
+    for position, heading in enumerate(headings):
+        if (name := normalise(heading)) and columns.setdefault(name, position) != position:
+            raise TableError("The column appears twice.", row=header_line, column=heading)
+    table = Table(file, header_line, headings, columns, point_is_decimal)
+    for line, untrimmed in records:
+        if line > header_line + 4 * MAX_ROWS or len(table.rows) == MAX_ROWS:
+            raise TableError(f"The table has more than {MAX_ROWS:,} rows. Split it.")
+        cells = _trimmed(untrimmed)
+        if len(cells) > len(headings):
+            raise TableError(
+                f"The row has {len(cells)} cells but the header has {len(headings)}. Give every column a "
+                "heading, and put quotation marks round a value that holds the separator.",
+                row=line,
+            )
+        if cells and cells != headings:  # pasting tables together repeats the header
+            table.rows.append(Row(table, line, cells))
+    return table
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    cells = [cell.strip(_INVISIBLE) for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

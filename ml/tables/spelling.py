@@ -1,0 +1,71 @@
+"""How people spell names, numbers, answers and dates. Each reader raises ValueError with the cause."""
+
+import re
+from contextlib import suppress
+from datetime import date
+from typing import Literal
+
+DateOrder = Literal["day_first", "month_first"]
+
+_YES = {"1", "yes", "y", "true", "t", "x", "+", "✓", "✔", "present", "positive"}
+_YES |= {"ja", "wahr", "oui", "vrai", "si", "sí", "verdadero"}
+_NO = {"0", "no", "n", "false", "f", "absent", "negative", "nein", "falsch", "non", "faux", "falso"}
+_MONTHS = "january february march april may june july august september october november december"
+_TIME = re.compile(r"[t ,]+\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$")
+_YEAR_LAST = re.compile(r"(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{4})")
+
+
+def normalise(name: str) -> str:
+    """`Image ID`, `image-id` and ` IMAGE_ID ` are all `image_id`."""
+    return "_".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def read_number(text: str, *, point_is_decimal: bool) -> float:
+    if not re.fullmatch(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?", text):
+        raise ValueError("is not a number")
+    grouped = re.fullmatch(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", text)
+    if grouped and not (grouped[1] == "." and point_is_decimal):
+        raise ValueError(
+            "could have a decimal mark or a thousands separator; write it with fewer or more decimals"
+        )
+    return float(text.replace(",", "."))
+
+
+def read_yes_no(text: str) -> bool:
+    answer = re.sub(r"(?<=^[01])[.,]0+$", "", text.casefold())
+    if answer not in _YES and answer not in _NO:
+        raise ValueError("is not yes or no; write yes, no, 1 or 0, or leave it empty")
+    return answer in _YES
+
+
+def date_order(text: str) -> DateOrder | None:
+    """The order that a date such as 25/03/2024 proves."""
+    if not (parts := _YEAR_LAST.match(text)):
+        return None
+    return "day_first" if int(parts[1]) > 12 else "month_first" if int(parts[2]) > 12 else None
+
+
+def read_date(text: str, column_order: DateOrder | None) -> date:
+    year, month, day = _year_month_day(_TIME.sub("", text.casefold()), column_order)
+    with suppress(ValueError):
+        return date(year, month, day)
+    raise ValueError("is not a day in the calendar")
+
+
+def _year_month_day(text: str, column_order: DateOrder | None) -> tuple[int, int, int]:
+    if parts := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text) or re.fullmatch(
+        r"((?:19|20)\d\d)(\d\d)(\d\d)", text
+    ):
+        return int(parts[1]), int(parts[2]), int(parts[3])
+    if parts := _YEAR_LAST.fullmatch(text):
+        first, second, year = map(int, parts.groups())
+        order = date_order(text) or column_order
+        if order is None and first != second:
+            raise ValueError("could be day first or month first; write dates as YYYY-MM-DD")
+        return (year, first, second) if order == "month_first" else (year, second, first)
+    words = re.findall(r"[a-z]{3,}", text)
+    numbers = sorted(re.findall(r"\d+", text), key=len)
+    months = [i for i, name in enumerate(_MONTHS.split(), 1) for word in words if name.startswith(word)]
+    if len(months) == 1 and len(numbers) == 2 and len(numbers[0]) <= 2 and len(numbers[1]) == 4:
+        return int(numbers[1]), months[0], int(numbers[0])
+    raise ValueError("is not a date with a four-digit year; write dates as YYYY-MM-DD")
