@@ -1,0 +1,1 @@
+"""Training and exporting a bundle. Needs the `train` extra; serving never imports this."""

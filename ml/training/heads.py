@@ -1,0 +1,71 @@
+"""Ensemble Monte Carlo Dropout: small networks of random depth and width over the encoder's output."""
+
+import random
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from tqdm import tqdm
+
+from ml.recipe import HeadsRecipe
+from ml.training.loop import sampling_weights
+
+LEARNING_RATE = 1e-3
+
+
+def build_member(inputs: int, widths: Sequence[int], classes: int, dropout: float) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for before, after in pairwise([inputs, *widths]):
+        layers += [nn.Linear(before, after), nn.ReLU(), nn.Dropout(dropout)]
+    return nn.Sequential(*layers, nn.Linear(widths[-1], classes))
+
+
+class Ensemble(nn.Module):
+    def __init__(self, recipe: HeadsRecipe, *, inputs: int, classes: int, seed: int) -> None:
+        super().__init__()
+        torch.manual_seed(seed)
+        draw = random.Random(seed)
+        self.members = nn.ModuleList()
+        for _ in range(recipe.members):
+            widths = [draw.randint(*bounds) for bounds in recipe.width_ranges[: draw.randint(2, 3)]]
+            self.members.append(build_member(inputs, widths, classes, recipe.dropout))
+
+    def forward(self, embeddings: Tensor) -> Tensor:
+        """[rows, inputs] to logits [members, rows, classes]. Dropout is live in `train` mode."""
+        return torch.stack([member(embeddings) for member in self.members])
+
+
+def fit_member(
+    member: nn.Module, inputs: Tensor, targets: Tensor, weights: Tensor, *, steps: int, batch_size: int
+) -> None:
+    """`targets` are class indices or probabilities; rows are drawn in proportion to `weights`."""
+    optimiser = torch.optim.Adam(member.parameters(), LEARNING_RATE, fused=True)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
+    member.train()
+    for batch in weights.multinomial(steps * batch_size, replacement=True).split(batch_size):
+        optimiser.zero_grad()
+        torch.autograd.backward(F.cross_entropy(member(inputs[batch]), targets[batch]))
+        optimiser.step()
+        schedule.step()
+
+
+def fit_heads(
+    recipe: HeadsRecipe, embeddings: Tensor, labels: Tensor, classifier: nn.Linear, *, seed: int
+) -> Ensemble:
+    """`embeddings` is [views, images, inputs].
+
+    The encoder has seen these images, so labels alone would make the heads overconfident: its own
+    classifier's softer answers make up the rest of the target.
+    """
+    inputs = embeddings.flatten(0, 1).float()
+    labels = labels.repeat(len(embeddings))
+    classes = classifier.out_features
+    with torch.no_grad():
+        targets = classifier(inputs).softmax(1).lerp(F.one_hot(labels, classes).float(), recipe.label_weight)
+    ensemble = Ensemble(recipe, inputs=inputs.shape[1], classes=classes, seed=seed)
+    weights = sampling_weights(labels)
+    for member in tqdm(ensemble.members, "Fitting heads"):
+        fit_member(member, inputs, targets, weights, steps=recipe.steps, batch_size=recipe.batch_size)
+    return ensemble
