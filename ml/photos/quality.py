@@ -1,10 +1,84 @@
-"""Whether a photo is good enough to assess, with advice for the retake."""
+"""Whether a photo is good enough to assess, with advice for the retake. docs/photos.md has the figures."""
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ml.assessment import Reason
 from ml.photos.photo import VIEW_SIDE, Photo
 
+MAX_ASPECT_RATIO = 2.5
+# Levels are out of 255.
+_DARK_LEVEL, _DARK_SHARE = 70, 0.9
+_WHITE_LEVEL, _WHITE_SHARE = 245, 0.4
+_BLANK_SPREAD = 2.0
+_GREY_SPREAD = 1.5
+# Rounding and JPEG blocks leave this much detail in any picture, however blurred.
+_DETAIL_FLOOR = 0.7
+_MIN_FINE_DETAIL, _MIN_MEDIUM_DETAIL = 0.045, 0.35
+_NOISE_DETAIL = 0.9
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+_ADVICE = {
+    "too_small": f"The image is too small: it needs at least {VIEW_SIDE} pixels a side. Upload the camera's "
+    "original, not a thumbnail.",
+    "extreme_aspect_ratio": "The image is long and narrow, and only its centre square is assessed. Crop or "
+    "retake it with the whole lesion in the middle.",
+    "too_dark": "The image is too dark. Switch on the dermatoscope's light and retake it.",
+    "overexposed": "The image is overexposed. Turn off the flash or lower the exposure, and retake it.",
+    "blank": "The image is blank. Check that the lens is uncovered and on the lesion, and retake it.",
+    "noise": "The image shows only noise. Check the camera and its cable, and retake it.",
+    "blurred": "The image is blurred. Rest the dermatoscope on the skin, focus on the lesion and retake it.",
+    "greyscale": "The image is greyscale or has a single tint, and colour is needed. Turn off any filter and "
+    "upload the colour original.",
+}
+
 
 def quality_problems(photo: Photo) -> list[Reason]:
-    if min(photo.width, photo.height) < VIEW_SIDE:
-        return [Reason(code="too_small", message="The image is too small. Upload the camera's original.")]
-    return []
+    """Empty for a usable photo. Only the root fault in the pixels is named: dark also looks blurred."""
+    short, long = sorted((photo.width, photo.height))
+    codes = (
+        "extreme_aspect_ratio" if long > MAX_ASPECT_RATIO * short else None,
+        "too_small" if short < VIEW_SIDE else _fault_in_pixels(photo.view),
+    )
+    return [Reason(code=code, message=_ADVICE[code]) for code in codes if code]
+
+
+def _fault_in_pixels(view: NDArray[np.uint8]) -> str | None:
+    # Every sixth row and column, whole: enough for levels, and it keeps neighbouring pixels for detail.
+    lines = np.concatenate([view[3::6], view[:, 3::6].swapaxes(0, 1)]).astype(np.float32)
+    luma = (lines.reshape(-1, 3) @ _LUMA).reshape(lines.shape[:2])
+    if np.count_nonzero(luma < _DARK_LEVEL) > _DARK_SHARE * luma.size:
+        return "too_dark"
+    if luma.std() < _BLANK_SPREAD:
+        return "blank"
+    if np.count_nonzero(luma >= _WHITE_LEVEL) > _WHITE_SHARE * luma.size:
+        return "overexposed"
+    across = np.ascontiguousarray(luma.T)
+    at_1, at_2, at_4, at_8 = (_detail(across, step) for step in (1, 2, 4, 8))
+    # Blur takes fine detail and leaves coarse. The second test sees through sensor noise.
+    if at_1 - _DETAIL_FLOOR < _MIN_FINE_DETAIL * at_8 or at_2 - _DETAIL_FLOOR < _MIN_MEDIUM_DETAIL * at_4:
+        return "blurred"
+    # In noise, near pixels differ as much as far ones, and that is all the variation there is.
+    if at_2 > _NOISE_DETAIL * at_8 and luma.std() < 0.5 * at_8:
+        return "noise"
+    if _colour_beyond_brightness(lines[:, ::4].reshape(-1, 3), luma[:, ::4].ravel()) < _GREY_SPREAD:
+        return "greyscale"
+    return None
+
+
+def _detail(luma: NDArray[np.float32], step: int) -> float:
+    """The root mean square of second differences between pixels `step` apart, down the columns."""
+    curvature = (luma[2 * step :] + luma[: -2 * step] - 2 * luma[step:-step]).ravel()
+    return float(np.sqrt(curvature @ curvature / curvature.size))
+
+
+def _colour_beyond_brightness(pixels: NDArray[np.float32], luma: NDArray[np.float32]) -> float:
+    """How much colour varies among equally bright pixels: nil in greyscale, whatever its tint."""
+    bands = (luma / 4).astype(np.intp)
+    counts = np.maximum(np.bincount(bands), 1)
+    variance = 0.0
+    for channel in (0, 2):
+        colour = pixels[:, channel] - pixels[:, 1]
+        remainder = colour - (np.bincount(bands, colour) / counts)[bands]
+        variance += remainder @ remainder / remainder.size / 2
+    return float(np.sqrt(variance))
