@@ -32,7 +32,7 @@ def weight_count(inputs: int) -> int:
 
 def layers(weights: Tensor) -> Layers:
     hidden, *rest = weights.tensor_split([-2 * HIDDEN_UNITS - 1, -HIDDEN_UNITS - 1, -1], dim=-1)
-    return Layers(hidden.unflatten(-1, (HIDDEN_UNITS, -1)), *rest)
+    return Layers(torch.unflatten(hidden, -1, (HIDDEN_UNITS, -1)), *rest)
 
 
 def initial_weights(shape: tuple[int, ...], inputs: int, generator: torch.Generator) -> Tensor:
@@ -56,6 +56,7 @@ class Examples(NamedTuple):
     inputs: Tensor  # (row, input)
     bcc: Tensor  # (..., row, 1)
     control: Tensor  # (..., row, 1)
+    lesion_rows: Tensor  # for each lesion, its row
 
     def cross_entropy(self, log_odds: Tensor) -> Tensor:
         """Log-odds (..., population, row) to (..., population)."""
@@ -64,11 +65,11 @@ class Examples(NamedTuple):
 
 def merge_examples(inputs: Tensor, is_bcc: Tensor, row_weights: Tensor) -> Examples:
     """Findings are binary, so many rows are equal and need evaluating once. Weights are (..., row)."""
-    distinct, index = inputs.unique(dim=0, return_inverse=True)
+    distinct, index = torch.unique(inputs, dim=0, return_inverse=True)
     shares = row_weights / row_weights.sum(-1, keepdim=True)
     empty = torch.zeros(*shares.shape[:-1], len(distinct))
     bcc, control = (empty.index_add(-1, index, shares * cohort).unsqueeze(-1) for cohort in (is_bcc, ~is_bcc))
-    return Examples(distinct, bcc, control)
+    return Examples(distinct, bcc, control, index)
 
 
 def penalty(weights: Tensor, decay: float) -> Tensor:
