@@ -1,0 +1,1 @@
+"""Users and API keys: who is asking, and what they may do."""

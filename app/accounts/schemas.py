@@ -1,0 +1,55 @@
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from app.accounts.actor import AccountName, Actor, Role
+from app.schemas import Label, View
+from ml.presentation import Entered
+
+
+def _normalise_email(text: str) -> str:
+    name, _, domain = text.rpartition("@")
+    if not name or not domain or len(text.split()) > 1:
+        raise ValueError("Enter an email address, such as name@example.org.")
+    return text.lower()
+
+
+Email = Annotated[Label, AfterValidator(_normalise_email)]
+
+
+class NewUser(Entered):
+    email: Email
+    name: Label | None = Field(None, description="Shown to colleagues. The email address if left out.")
+    role: Role
+
+
+class UserView(AccountName):
+    email: str
+    role: Role
+    created_at: datetime
+    disabled_at: datetime | None
+
+
+class PasswordLinkView(View):
+    user: UserView | None = Field(description="Null for the link that creates the first admin.")
+
+
+class IssuedLink(View):
+    path: str = Field(description="On this server. Works once.")
+
+
+class NewKey(Entered):
+    name: Label
+    role: Role
+    read_only: bool = False
+    own_cases_only: bool = Field(False, description="The key sees only the cases that it created.")
+
+
+class KeyView(Actor):
+    created_at: datetime
+    disabled_at: datetime | None
+
+
+class IssuedKey(KeyView):
+    token: str = Field(description="Shown this once. Send it as `Authorization: Bearer TOKEN`.")

@@ -1,0 +1,1 @@
+"""A case: one visit's images of a lesion, and their assessments."""

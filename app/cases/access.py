@@ -1,0 +1,27 @@
+"""The only ways to reach a case, so that no query forgets who is asking."""
+
+from uuid import UUID
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from app.accounts.actor import Actor
+from app.cases.models import Case
+from app.errors import NotFound
+
+
+def visible_cases(actor: Actor) -> Select[Case]:
+    cases = select(Case)
+    return cases.where(Case.created_by_id == actor.id) if actor.own_cases_only else cases
+
+
+def find_case(session: Session, actor: Actor, case_id: UUID) -> Case:
+    if case := session.scalar(visible_cases(actor).where(Case.id == case_id)):
+        return case
+    raise NotFound("There is no such case.")
+
+
+def lock_case(session: Session, actor: Actor, case_id: UUID) -> Case:
+    """Begin every change with this: it holds the case, and all under it, until the transaction ends."""
+    session.execute(select(Case.id).where(Case.id == case_id).with_for_update())
+    return find_case(session, actor, case_id)

@@ -1,0 +1,141 @@
+"""From an upload to a stored, assessed and, where needed, referred case. Run these through the gate."""
+
+from uuid import UUID
+
+from sqlalchemy.orm import Session
+
+from app.accounts.actor import Actor
+from app.accounts.models import Account
+from app.cases.access import find_case, lock_case, visible_cases
+from app.cases.changes import record_change
+from app.cases.models import Case, CaseAssessment, CaseImage, ImageKind
+from app.cases.photos import check_same_patient, read_photo, storing_image
+from app.cases.retries import Attempt
+from app.cases.schemas import CaseView, NewCase
+from app.clinic import Clinic
+from app.errors import Invalid
+from app.inference.known_facts import fill_gaps, with_dicom_facts
+from app.patients.models import Lesion
+from app.patients.registry import find_or_add_patient
+from app.review.referrals import open_referral
+from ml.photos.photo import Photo
+from ml.presentation import Presentation
+from ml.vocabulary import Diagnosis
+
+
+def create_case(
+    clinic: Clinic, actor: Actor, *, image: bytes, new: NewCase, idempotency_key: str | None = None
+) -> CaseView:
+    """Returns once the image and the rows are durable. A retry under the same key gives the same case."""
+    if idempotency_key is None:
+        return _create(clinic, actor, image, new, None)
+    attempt = Attempt.of(idempotency_key, image, new)
+    return attempt.once(clinic, actor, lambda: _create(clinic, actor, image, new, attempt))
+
+
+def _create(clinic: Clinic, actor: Actor, image: bytes, new: NewCase, attempt: Attempt | None) -> CaseView:
+    photo = read_photo(image)
+    if new.lesion.id:
+        new = _with_known_lesion(clinic, actor, new)
+    check_same_patient(photo, new.patient.identifier)
+    with storing_image(clinic, image, photo, ImageKind.DERMOSCOPIC) as (stored, written):
+        assessment = _assess(clinic, photo, new.presentation)
+        written.result()
+        with clinic.db.write() as session:
+            case = Case(
+                created_by=session.get_one(Account, actor.id),
+                lesion=_lesion_for(session, new, assessment.presentation),
+                external_id=new.external_id,
+                idempotency_key=attempt and attempt.key,
+                request_sha256=attempt and attempt.request_sha256,
+                images=[stored],
+                assessments=[],
+                referrals=[],
+            )
+            _attach(case, actor, assessment, stored, question=new.question)
+            return record_change(session, actor, case, "case.created")
+
+
+def reassess_case(clinic: Clinic, actor: Actor, *, case_id: UUID, presentation: Presentation) -> CaseView:
+    """Assess the image again under the model now in use. Parts of `presentation` left unset are kept."""
+    with clinic.db.read() as session:
+        latest = find_case(session, actor, case_id).latest
+    changed = {part: getattr(presentation, part) for part in presentation.model_fields_set}
+    photo = read_photo(clinic.images.get(latest.image_id))
+    assessment = _assess(clinic, photo, latest.presentation.model_copy(update=changed))
+    with clinic.db.write() as session:
+        case = lock_case(session, actor, case_id)
+        _attach(case, actor, assessment, session.get_one(CaseImage, latest.image_id))
+        return record_change(session, actor, case, "case.reassessed")
+
+
+def retake_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes) -> CaseView:
+    """Assess a new photo with the findings already entered. The earlier photo is kept."""
+    with clinic.db.read() as session:
+        before = CaseView.of(case := find_case(session, actor, case_id))
+    photo = read_photo(image)
+    check_same_patient(photo, before.patient.identifier)
+    with storing_image(clinic, image, photo, ImageKind.DERMOSCOPIC) as (stored, written):
+        assessment = _assess(clinic, photo, case.latest.presentation)
+        written.result()
+        with clinic.db.write() as session:
+            case = lock_case(session, actor, case_id)
+            case.images.append(stored)
+            _attach(case, actor, assessment, stored)
+            return record_change(session, actor, case, "case.retaken")
+
+
+def _assess(clinic: Clinic, photo: Photo, entered: Presentation) -> CaseAssessment:
+    model = clinic.model.current()
+    presentation = with_dicom_facts(entered, photo)
+    result = model.assessor.assess(photo, presentation, model.thresholds)
+    scores = result.image
+    return CaseAssessment(
+        presentation=presentation,
+        thresholds=model.thresholds,
+        result=result,
+        outcome=result.outcome,
+        model_version=result.model_version,
+        cancer_risk=scores and scores.cancer_risk,
+        melanoma_risk=scores and scores.probabilities[Diagnosis.MEL],
+        entropy=scores and scores.entropy,
+    )
+
+
+def _attach(
+    case: Case, actor: Actor, assessment: CaseAssessment, image: CaseImage, *, question: str = ""
+) -> None:
+    assessment.number = len(case.assessments) + 1
+    assessment.image = image
+    case.assessments.append(assessment)
+    if assessment.result.refer_to_expert or case.open_referral:
+        open_referral(case, actor, question=question)
+
+
+def _lesion_for(session: Session, new: NewCase, presentation: Presentation) -> Lesion:
+    if new.lesion.id:
+        return session.get_one(Lesion, new.lesion.id)
+    identifier, issuer = new.patient.identifier, new.patient.issuer
+    patient = find_or_add_patient(session, identifier=identifier, issuer=issuer) if identifier else None
+    return Lesion(patient=patient, site=presentation.lesion.site, side=new.lesion.side)
+
+
+def _with_known_lesion(clinic: Clinic, actor: Actor, new: NewCase) -> NewCase:
+    """A follow-up inherits what cannot have changed, and must not contradict it."""
+    with clinic.db.read() as session:
+        cases = visible_cases(actor).where(Case.lesion_id == new.lesion.id)
+        case = session.scalar(cases.order_by(Case.created_at.desc()).limit(1))
+        if case is None:
+            raise Invalid("There is no such lesion.", code="unknown_lesion", field="lesion.id")
+        known = CaseView.of(case)
+    for field, entered, recorded in (
+        ("patient.identifier", new.patient.identifier, known.patient.identifier),
+        ("patient.issuer", new.patient.issuer, known.patient.issuer),
+        ("lesion.site", new.lesion.site, known.lesion.site or new.lesion.site),
+        ("lesion.side", new.lesion.side, known.lesion.side or new.lesion.side),
+    ):
+        if entered and entered != recorded:
+            raise Invalid("This differs from the lesion's record.", code="lesion_mismatch", field=field)
+    patient = fill_gaps(new.patient, **known.patient.model_dump(exclude={"id", "age"}))
+    lesion = fill_gaps(new.lesion, site=known.lesion.site)
+    return new.model_copy(update={"patient": patient, "lesion": lesion})

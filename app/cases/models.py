@@ -1,0 +1,115 @@
+from datetime import datetime
+from enum import StrEnum
+from uuid import UUID
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.accounts.models import Account
+from app.patients.models import Lesion
+from app.review.models import Referral
+from app.review.urgency import Urgency
+from app.storage.tables import AppendOnly, Document, Ranked, Record
+from ml.assessment import Assessment, Outcome
+from ml.presentation import Presentation
+from ml.thresholds import Thresholds
+
+
+class CaseStatus(StrEnum):
+    NEEDS_RETAKE = "needs_retake"
+    AWAITING_REVIEW = "awaiting_review"
+    NEEDS_PLAN = "needs_plan"
+    REVIEWED = "reviewed"
+    ASSESSED = "assessed"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+class ImageKind(StrEnum):
+    DERMOSCOPIC = "dermoscopic"
+    CONTEXT = "context"  # stored, never assessed
+
+
+class CaseImage(AppendOnly):
+    """Its bytes are in the image store under its id. The file's name is not kept: it may name the patient."""
+
+    __tablename__ = "images"
+
+    case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
+    kind: Mapped[ImageKind]
+    sha256: Mapped[str] = mapped_column(index=True)
+    media_type: Mapped[str]
+    size_bytes: Mapped[int]
+    width: Mapped[int]
+    height: Mapped[int]
+
+
+class CaseAssessment(AppendOnly):
+    """A result with all that produced it."""
+
+    __tablename__ = "assessments"
+    __table_args__ = (UniqueConstraint("case_id", "number"),)
+
+    case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"))
+    number: Mapped[int]
+    image_id: Mapped[UUID] = mapped_column(ForeignKey("images.id", ondelete="CASCADE"), index=True)
+    presentation: Mapped[Presentation] = mapped_column(Document(Presentation))
+    thresholds: Mapped[Thresholds] = mapped_column(Document(Thresholds))
+    result: Mapped[Assessment] = mapped_column(Document(Assessment))
+    # Copied from the result, for statistics in SQL.
+    outcome: Mapped[Outcome]
+    model_version: Mapped[str]
+    cancer_risk: Mapped[float | None]
+    melanoma_risk: Mapped[float | None]
+    entropy: Mapped[float | None]
+
+    image: Mapped[CaseImage] = relationship()
+
+
+class Case(Record):
+    __tablename__ = "cases"
+    __table_args__ = (
+        Index(None, "created_at", "id"),
+        Index(None, "updated_at", "id"),
+        Index(None, "status", "created_at", "id"),
+        Index(None, "outcome", "created_at", "id"),
+        Index(None, "created_by_id", "created_at", "id"),
+        UniqueConstraint("idempotency_key", "created_by_id"),
+    )
+
+    lesion_id: Mapped[UUID] = mapped_column(ForeignKey("lesions.id", ondelete="CASCADE"), index=True)
+    created_by_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
+    external_id: Mapped[str | None] = mapped_column(index=True)
+    idempotency_key: Mapped[str | None]
+    request_sha256: Mapped[str | None]  # tells a retry from another request under the same key
+    # Derived by `record_change`, so that lists filter on an index.
+    updated_at: Mapped[datetime]
+    status: Mapped[CaseStatus]
+    outcome: Mapped[Outcome]
+    urgency: Mapped[Urgency] = mapped_column(Ranked(Urgency))
+
+    lesion: Mapped[Lesion] = relationship(lazy="joined", innerjoin=True)
+    created_by: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
+    images: Mapped[list[CaseImage]] = relationship(
+        order_by=CaseImage.created_at, lazy="selectin", passive_deletes="all"
+    )
+    assessments: Mapped[list[CaseAssessment]] = relationship(
+        order_by=CaseAssessment.number, lazy="selectin", passive_deletes="all"
+    )
+    referrals: Mapped[list[Referral]] = relationship(
+        order_by=Referral.created_at, lazy="selectin", passive_deletes="all"
+    )
+
+    @property
+    def latest(self) -> CaseAssessment:
+        return self.assessments[-1]
+
+    @property
+    def referral(self) -> Referral | None:
+        return self.referrals[-1] if self.referrals else None
+
+    @property
+    def open_referral(self) -> Referral | None:
+        return next((referral for referral in self.referrals if referral.answered_at is None), None)

@@ -1,0 +1,81 @@
+"""Reading cases and their images. Every read is audited before anything is returned."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from pydantic import TypeAdapter
+from sqlalchemy import Select, select
+
+from app.accounts.actor import Actor
+from app.audit.trail import audit
+from app.cases.access import find_case, visible_cases
+from app.cases.models import Case
+from app.cases.schemas import CaseFilter, CaseSearch, CaseView
+from app.clinic import Clinic
+from app.errors import NotFound
+from app.patients.models import Lesion, Patient
+from app.schemas import Instant
+from app.storage.paging import Page, fetch_page
+from ml.photos.display import display_jpeg
+
+_TIME_AND_ID = TypeAdapter(tuple[Instant, UUID])
+
+
+def read_case(clinic: Clinic, actor: Actor, *, case_id: UUID) -> CaseView:
+    with clinic.db.read() as session:
+        case = find_case(session, actor, case_id)
+    return show_cases(clinic, actor, [case], action="case.viewed")[0]
+
+
+def list_cases(clinic: Clinic, actor: Actor, *, where: CaseFilter) -> Page[CaseView]:
+    """Newest first; or with `changed_since`, in order of change."""
+    with clinic.db.read() as session:
+        cases, cursor = fetch_page(
+            session,
+            _matching(actor, where),
+            where,
+            order=(Case.updated_at if where.changed_since else Case.created_at, Case.id),
+            key_type=_TIME_AND_ID,
+            descending=not where.changed_since,
+        )
+    return Page[CaseView](items=show_cases(clinic, actor, cases), next=cursor)
+
+
+def read_image(
+    clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUID | None = None, max_side: int | None = None
+) -> bytes:
+    """A JPEG without metadata; of the image last assessed unless another is named."""
+    with clinic.db.write() as session:
+        case = find_case(session, actor, case_id)
+        image_id = image_id or case.latest.image_id
+        if image_id not in {image.id for image in case.images}:
+            raise NotFound("This case has no such image.")
+        audit(session, actor, "case.image_viewed", subject_id=case.id, image_id=str(image_id))
+    return display_jpeg(clinic.images.get(image_id), max_side)
+
+
+def show_cases(
+    clinic: Clinic, actor: Actor, cases: Sequence[Case], *, action: str = "case.listed"
+) -> list[CaseView]:
+    if cases:
+        with clinic.db.write() as session:
+            for case in cases:
+                audit(session, actor, action, subject_id=case.id)
+    return [CaseView.of(case) for case in cases]
+
+
+def _matching(actor: Actor, where: CaseFilter) -> Select[Case]:
+    equal = where.model_dump(include={"status", "outcome", "lesion_id", "external_id"}, exclude_none=True)
+    cases = visible_cases(actor).filter_by(**equal)
+    if where.mine:
+        cases = cases.where(Case.created_by_id == actor.id)
+    if where.changed_since:
+        cases = cases.where(Case.updated_at >= where.changed_since)
+    if where.patient_id:
+        cases = cases.where(
+            Case.lesion_id.in_(select(Lesion.id).where(Lesion.patient_id == where.patient_id))
+        )
+    if isinstance(where, CaseSearch) and where.patient_identifier:
+        lesions = select(Lesion.id).join(Patient).where(Patient.identifier == where.patient_identifier)
+        cases = cases.where(Case.lesion_id.in_(lesions))
+    return cases

@@ -1,0 +1,162 @@
+"""A case as it is entered and as it is shown."""
+
+from datetime import datetime
+from typing import Self
+from uuid import UUID
+
+from pydantic import Field, ValidationError, model_validator
+
+from app.accounts.actor import AccountName
+from app.cases.models import Case, CaseStatus, ImageKind
+from app.errors import Invalid
+from app.patients.models import Side
+from app.review.schemas import ReferralView
+from app.review.urgency import Urgency
+from app.schemas import Instant, Label, Prose, View
+from app.storage.paging import Paging
+from ml.assessment import Assessment, Outcome
+from ml.presentation import Concern, LesionExam, PatientProfile, Presentation
+from ml.thresholds import Thresholds
+from ml.vocabulary import FindingName
+
+
+class PatientEntry(PatientProfile):
+    identifier: Label | None = Field(None, description="Such as a record number. None for a quick case.")
+    issuer: Label | None = Field(None, description="Who gave the identifier, if not this clinic.")
+
+    @model_validator(mode="after")
+    def _issuer_needs_identifier(self) -> Self:
+        if self.issuer and not self.identifier:
+            raise ValueError("An issuer needs an identifier.")
+        return self
+
+
+class LesionEntry(LesionExam):
+    id: UUID | None = Field(None, description="A lesion seen before, to add this case to its timeline.")
+    side: Side | None = None
+
+
+class NewCase(Presentation):
+    patient: PatientEntry = PatientEntry()
+    lesion: LesionEntry = LesionEntry()
+    external_id: Label | None = Field(None, description="Your own system's id for this case.")
+    question: Prose = Field("", description="For the expert. Asking one refers the case.")
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        try:
+            return cls.model_validate_json(text.strip() or "{}")
+        except ValidationError as error:
+            raise Invalid.from_pydantic(error.errors(), whole="case") from None
+
+    @property
+    def presentation(self) -> Presentation:
+        """What the model is told: nothing that identifies the patient."""
+        return Presentation(
+            patient=PatientProfile(**self.patient.model_dump(include=set(PatientProfile.model_fields))),
+            lesion=LesionExam(**self.lesion.model_dump(include=set(LesionExam.model_fields))),
+            findings=self.findings,
+            concern=self.concern.model_copy(update={"asks_expert": True}) if self.question else self.concern,
+        )
+
+
+class CaseFilter(Paging):
+    status: CaseStatus | None = None
+    outcome: Outcome | None = None
+    mine: bool = Field(False, description="Only cases that the caller created.")
+    patient_id: UUID | None = None
+    lesion_id: UUID | None = None
+    external_id: Label | None = None
+    changed_since: Instant | None = Field(None, description="Lists by time of change, oldest first.")
+
+
+class CaseSearch(CaseFilter):
+    """Holds patient data, so it travels in a request's body."""
+
+    patient_identifier: Label | None = None
+
+
+class CasePatient(PatientEntry):
+    id: UUID | None = Field(description="Null for a quick case.")
+
+
+class CaseLesion(LesionExam):
+    id: UUID
+    side: Side | None
+
+
+class ImageView(View):
+    id: UUID
+    created_at: datetime
+    kind: ImageKind
+    sha256: str
+    media_type: str = Field(description="Of the original. What is served is always JPEG.")
+    size_bytes: int
+    width: int
+    height: int
+
+
+class AssessmentView(View):
+    id: UUID
+    created_at: datetime
+    image_id: UUID
+    presentation: Presentation
+    thresholds: Thresholds
+    result: Assessment
+
+
+class CaseView(View):
+    id: UUID
+    status: CaseStatus
+    urgency: Urgency
+    external_id: str | None
+    created_at: datetime
+    updated_at: datetime
+    created_by: AccountName
+    patient: CasePatient
+    lesion: CaseLesion
+    findings: dict[FindingName, bool | None]
+    concern: Concern
+    assessment: Assessment = Field(description="The latest.")
+    assessment_id: UUID
+    assessed_at: datetime
+    thresholds: Thresholds
+    image_id: UUID = Field(description="The image of the latest assessment.")
+    images: list[ImageView]
+    referral: ReferralView | None = Field(description="The latest.")
+    earlier_assessments: list[AssessmentView]
+    earlier_referrals: list[ReferralView]
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        latest, lesion, patient = case.latest, case.lesion, case.lesion.patient
+        presentation = latest.presentation
+        return cls.model_validate(
+            {
+                "id": case.id,
+                "status": case.status,
+                "urgency": case.urgency,
+                "external_id": case.external_id,
+                "created_at": case.created_at,
+                "updated_at": case.updated_at,
+                "created_by": case.created_by,
+                "patient": {
+                    **dict(presentation.patient),
+                    "id": patient and patient.id,
+                    "identifier": patient and patient.identifier,
+                    "issuer": (patient and patient.issuer) or None,
+                },
+                "lesion": {**dict(presentation.lesion), "id": lesion.id, "side": lesion.side},
+                "findings": presentation.findings,
+                "concern": presentation.concern,
+                "assessment": latest.result,
+                "assessment_id": latest.id,
+                "assessed_at": latest.created_at,
+                "thresholds": latest.thresholds,
+                "image_id": latest.image_id,
+                "images": case.images,
+                "referral": case.referral,
+                "earlier_assessments": case.assessments[:-1],
+                "earlier_referrals": case.referrals[:-1],
+            }
+        )

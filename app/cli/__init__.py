@@ -1,0 +1,29 @@
+"""The `lesionwise` command. Each command imports what it needs when it runs, so that all start quickly."""
+
+import sys
+
+import typer
+from pydantic import ValidationError
+
+from app.cli import accounts, assess, serve
+from app.errors import AppError, Invalid
+
+cli = typer.Typer(
+    help="Decision support for skin lesions that knows when to ask. Not a cleared medical device.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+cli.command()(serve.serve)
+cli.command()(assess.assess)
+cli.add_typer(accounts.users, name="users")
+cli.add_typer(accounts.keys, name="keys")
+
+
+def main() -> None:
+    try:
+        cli()
+    except ValidationError as error:
+        sys.exit(f"Error: {Invalid.from_pydantic(error.errors()).message}")
+    except AppError as error:
+        sys.exit(f"Error: {error.message}")

@@ -1,0 +1,102 @@
+import sys
+from typing import TYPE_CHECKING, Annotated
+from uuid import UUID
+
+import typer
+
+from app.accounts.actor import Role
+from app.cli.opening import open_clinic
+from app.cli.serve import local_url
+from app.errors import NotFound
+
+if TYPE_CHECKING:
+    from app.clinic import Clinic
+
+users = typer.Typer(help="People who sign in.", no_args_is_help=True)
+keys = typer.Typer(help="API keys.", no_args_is_help=True)
+
+
+@users.command("create")
+def create_user(
+    email: str,
+    role: Annotated[Role, typer.Option()],
+    name: Annotated[str | None, typer.Option(help="Shown to colleagues.")] = None,
+    password_stdin: Annotated[bool, typer.Option("--password-stdin", help="Read it from stdin.")] = False,
+) -> None:
+    """Create a user. Without a password, prints a one-time link with which they set their own."""
+    from app.accounts.schemas import NewUser
+    from app.accounts.users import create_user
+
+    new = NewUser(email=email, name=name, role=role)
+    password = sys.stdin.readline().rstrip("\r\n") if password_stdin else _ask_password()
+    with open_clinic() as clinic:
+        user = create_user(clinic, None, new=new, password=password)
+        typer.echo(f"Created the {role} {user.email}.")
+        if password is None:
+            _print_password_link(clinic, user.id)
+
+
+@users.command("reset")
+def reset_password(email: str) -> None:
+    """Print a one-time link with which a user sets a new password."""
+    from app.accounts.users import list_users
+
+    with open_clinic() as clinic:
+        user = next((user for user in list_users(clinic) if user.email == email.lower()), None)
+        if user is None:
+            raise NotFound("There is no user with this email address.")
+        _print_password_link(clinic, user.id)
+
+
+@keys.command("create")
+def create_key(
+    name: str,
+    role: Annotated[Role, typer.Option()],
+    read_only: Annotated[bool, typer.Option("--read-only")] = False,
+    own_cases_only: Annotated[bool, typer.Option("--own-cases-only", help="Only those it created.")] = False,
+) -> None:
+    """Create an API key. It is the last line printed, and is not shown again."""
+    from app.accounts.keys import create_key
+    from app.accounts.schemas import NewKey
+
+    new = NewKey(name=name, role=role, read_only=read_only, own_cases_only=own_cases_only)
+    with open_clinic() as clinic:
+        key = create_key(clinic, None, new=new)
+    typer.echo(f"Created the {role} key {key.id}. It is not shown again:", err=True)
+    typer.echo(key.token)
+
+
+@keys.command("list")
+def list_keys() -> None:
+    """Print each key's id, role, state and name."""
+    from app.accounts.keys import list_keys
+
+    with open_clinic() as clinic:
+        for key in list_keys(clinic):
+            typer.echo(f"{key.id}  {key.role:9}  {'revoked' if key.disabled_at else 'active':7}  {key.name}")
+
+
+@keys.command("revoke")
+def revoke_key(key_id: UUID) -> None:
+    """Stop a key from working, at once and for good."""
+    from app.accounts.keys import revoke_key
+
+    with open_clinic() as clinic:
+        typer.echo(f"Revoked {revoke_key(clinic, None, key_id=key_id).name}.")
+
+
+def _ask_password() -> str | None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return None
+    question = "Password (leave empty for a link)"
+    answer: str = typer.prompt(question, "", hide_input=True, confirmation_prompt=True, show_default=False)
+    return answer or None
+
+
+def _print_password_link(clinic: "Clinic", user_id: UUID) -> None:
+    from app.accounts.password_links import issue_password_link
+
+    link = issue_password_link(clinic, None, user_id=user_id)
+    typer.echo(
+        f"Set the password with this one-time link:\n{clinic.settings.public_url or local_url()}{link}"
+    )

@@ -1,0 +1,48 @@
+import logging
+import socket
+from typing import Annotated
+
+import typer
+
+from app.cli.opening import open_clinic, reporting_bad_bundle
+from app.errors import Unavailable
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8000
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines connect.")] = DEFAULT_HOST,
+    port: Annotated[int, typer.Option(min=0, max=65535)] = DEFAULT_PORT,
+) -> None:
+    """Serve the pages and the API."""
+    import uvicorn
+
+    from app.accounts.password_links import issue_first_admin_link
+    from app.server import create_app
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s %(message)s")
+    logging.getLogger("lesionwise").setLevel(logging.INFO)
+    with open_clinic() as clinic:
+        with reporting_bad_bundle():
+            app = create_app(clinic)
+        listener = _listen(host, port)
+        url = clinic.settings.public_url or local_url(host, listener.getsockname()[1])
+        typer.echo(f"Lesionwise is at {url}, with its data in {clinic.settings.data_dir.resolve()}")
+        if link := issue_first_admin_link(clinic):
+            typer.echo(f"Create the first admin with this one-time link:\n{url}{link}")
+        # Uvicorn's access log would hold query strings; the Envelope writes ours.
+        config = uvicorn.Config(app, access_log=False, log_config=None, server_header=False, ws="none")
+        uvicorn.Server(config).run([listener])
+
+
+def local_url(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> str:
+    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return f"http://{name}:{port}"
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise Unavailable(f"Cannot listen on port {port}: {error.strerror}. Try --host or --port.") from None

@@ -1,0 +1,32 @@
+"""One installation's shared parts. Every service takes it as its first argument."""
+
+from types import TracebackType
+from typing import Self
+
+from app.inference.active_model import ModelSource
+from app.inference.gate import InferenceGate
+from app.settings import Settings
+from app.storage.database import Database
+from app.storage.images import ImageStore
+from app.storage.migrate import migrate
+
+
+class Clinic:
+    def __init__(self, settings: Settings) -> None:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.settings = settings
+        self.db = Database(settings.database_url or f"sqlite:///{settings.data_dir / 'lesionwise.db'}")
+        migrate(self.db)
+        self.images = ImageStore(settings.image_store_url or settings.data_dir / "images")
+        self.model = ModelSource(settings.bundle_dir)
+        self.gate = InferenceGate(workers=settings.inference_workers, capacity=settings.inference_capacity)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.gate.close()
+        self.images.close()
+        self.db.close()

@@ -1,0 +1,76 @@
+"""Refusals that a user or integrator can act on. Each adapter renders them in its own form."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, Field
+
+
+class FieldError(BaseModel):
+    field: str = Field(description="A dotted path, such as `patient.age`.")
+    message: str
+
+
+class AppError(Exception):
+    """`code` is stable and for programs. `message` is for people, and is never logged."""
+
+    status = 500
+    code = "internal_error"
+    headers: ClassVar[Mapping[str, str]] = {}
+
+    def __init__(self, message: str, *, code: str | None = None, field: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code or self.code
+        self.fields: Sequence[FieldError] = [FieldError(field=field, message=message)] if field else []
+
+
+class NotSignedIn(AppError):
+    status = 401
+    code = "not_authenticated"
+    headers: ClassVar[Mapping[str, str]] = {"WWW-Authenticate": "Bearer"}
+
+
+class Forbidden(AppError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(AppError):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(AppError):
+    status = 409
+    code = "conflict"
+
+
+class TooLarge(AppError):
+    status = 413
+    code = "too_large"
+
+
+class Invalid(AppError):
+    status = 422
+    code = "invalid"
+
+    @classmethod
+    def from_pydantic(cls, errors: Iterable[Mapping[str, Any]], *, whole: str = "body") -> Self:
+        """`whole` names the input, for errors that belong to none of its fields."""
+        fields = [
+            FieldError(
+                field=".".join(str(part) for part in error["loc"] if part != "[key]") or whole,
+                message=error["msg"].removeprefix("Value error, "),
+            )
+            for error in errors
+        ]
+        invalid = cls("; ".join(f"{field.field}: {field.message}" for field in fields[:5]))
+        invalid.fields = fields
+        return invalid
+
+
+class Unavailable(AppError):
+    status = 503
+    code = "unavailable"
+    headers: ClassVar[Mapping[str, str]] = {"Retry-After": "2"}

@@ -1,0 +1,19 @@
+"""What handlers ask for besides their input and their actor."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from app.clinic import Clinic
+
+
+def clinic_of(request: Request) -> Clinic:
+    clinic: Clinic = request.app.state.clinic
+    return clinic
+
+
+async def _clinic(request: Request) -> Clinic:  # async, or FastAPI would spend a thread on it
+    return clinic_of(request)
+
+
+ThisClinic = Annotated[Clinic, Depends(_clinic)]

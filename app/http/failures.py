@@ -1,0 +1,66 @@
+"""Turning whatever a request raised into an AppError, and that into the answer its adapter gives."""
+
+import logging
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+from starlette.exceptions import HTTPException
+
+from app.errors import AppError, Invalid, NotFound, TooLarge, Unavailable
+from app.http.cookies import keep_csrf_token
+
+log = logging.getLogger("lesionwise.errors")
+Renderer = Callable[[Request, AppError], Response]
+_HTTP_CODES = {404: NotFound.code, 405: "method_not_allowed", 413: TooLarge.code}
+_NO_SUCH_ADDRESS = "There is nothing at this address."
+
+
+@dataclass(frozen=True)
+class FailureHandler:
+    renderers: Mapping[str, Renderer]  # by path prefix; the first that matches is used
+
+    def __call__(self, request: Request, raised: Exception) -> Response:
+        error = _as_app_error(raised)
+        if error.status >= 500 and error.code != "busy":
+            log.error("%s\n%s", error.code, describe_without_data(raised))
+        path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+        render = next(render for prefix, render in self.renderers.items() if path.startswith(prefix))
+        response = render(request, error)
+        if isinstance(raised, HTTPException):
+            response.headers.update(raised.headers or {})
+        return keep_csrf_token(request, response)
+
+
+def _as_app_error(raised: Exception) -> AppError:
+    match raised:
+        case AppError():
+            return raised
+        case RequestValidationError():
+            if any(error["loc"][0] == "path" for error in raised.errors()):
+                return NotFound(_NO_SUCH_ADDRESS)
+            return Invalid.from_pydantic(
+                {**error, "loc": () if error["type"] == "json_invalid" else error["loc"][1:]}
+                for error in raised.errors()
+            )
+        case HTTPException(status_code=status):
+            message = _NO_SUCH_ADDRESS if status == 404 else raised.detail
+            error = AppError(message, code=_HTTP_CODES.get(status, "bad_request"))
+            error.status = status
+            return error
+        case OperationalError() | PoolTimeoutError():
+            return Unavailable(
+                "The database is full or cannot be reached. Try again, or tell your administrator.",
+                code="database_unavailable",
+            )
+    return AppError("Something went wrong on the server. Try again, or tell your administrator.")
+
+
+def describe_without_data(error: BaseException) -> str:
+    """Types and stack frames only: an exception's text may quote what a user entered."""
+    cause = f"{describe_without_data(error.__cause__)}\ncaused\n" if error.__cause__ else ""
+    return f"{cause}{''.join(traceback.format_tb(error.__traceback__))}{type(error).__qualname__}"

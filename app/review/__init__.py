@@ -1,0 +1,1 @@
+"""Referrals to an expert, the queue and verdicts."""

@@ -1,0 +1,78 @@
+from datetime import datetime
+from enum import StrEnum
+from uuid import UUID
+
+from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.accounts.models import Account
+from app.review.urgency import Urgency
+from app.storage.tables import AppendOnly, Ranked, Record, now
+from ml.vocabulary import Diagnosis
+
+_OPEN = text("answered_at IS NULL")
+
+
+class Decision(StrEnum):
+    DISCHARGE = "discharge"
+    MONITOR = "monitor"
+    SEE_IN_PERSON = "see_in_person"
+    BIOPSY = "biopsy"
+    NEW_PHOTO = "new_photo"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+class Verdict(AppendOnly):
+    __tablename__ = "verdicts"
+
+    referral_id: Mapped[UUID] = mapped_column(ForeignKey("referrals.id", ondelete="CASCADE"), index=True)
+    number: Mapped[int]  # 1 answers the referral; each later one amends the one before
+    assessment_id: Mapped[UUID] = mapped_column(ForeignKey("assessments.id", ondelete="CASCADE"), index=True)
+    reviewer_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
+    decision: Mapped[Decision]
+    diagnosis: Mapped[Diagnosis | None]
+    note: Mapped[str]
+
+    reviewer: Mapped[Account] = relationship(lazy="joined")
+
+
+class Referral(Record):
+    """In the queue until it has a verdict. A case has at most one that is open."""
+
+    __tablename__ = "referrals"
+    __table_args__ = (
+        Index("uq_referrals_open", "case_id", unique=True, sqlite_where=_OPEN, postgresql_where=_OPEN),
+        Index(
+            "ix_referrals_queue", "urgency", "created_at", "id", sqlite_where=_OPEN, postgresql_where=_OPEN
+        ),
+    )
+
+    case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
+    referrer_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
+    question: Mapped[str]
+    urgency: Mapped[Urgency] = mapped_column(Ranked(Urgency))
+    due_at: Mapped[datetime]
+    claimant_id: Mapped[UUID | None] = mapped_column(ForeignKey("accounts.id"))
+    claim_expires_at: Mapped[datetime | None]
+    answered_at: Mapped[datetime | None]
+
+    claimant: Mapped[Account | None] = relationship(foreign_keys=claimant_id, lazy="joined")
+    verdicts: Mapped[list[Verdict]] = relationship(
+        order_by=Verdict.number, lazy="selectin", passive_deletes="all"
+    )
+
+    @property
+    def claimed_by(self) -> Account | None:
+        """The claimant, unless the claim has lapsed."""
+        return self.claimant if self.claim_expires_at and self.claim_expires_at > now() else None
+
+    @property
+    def overdue(self) -> bool:
+        return self.answered_at is None and self.due_at < now()
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.verdicts[-1] if self.verdicts else None

@@ -1,0 +1,43 @@
+"""Putting a case in the queue."""
+
+from uuid import UUID
+
+from app.accounts.actor import Actor
+from app.cases.access import lock_case
+from app.cases.changes import record_change
+from app.cases.models import Case
+from app.cases.schemas import CaseView
+from app.clinic import Clinic
+from app.review.models import Referral
+from app.review.schemas import NewReferral
+from app.review.urgency import urgency_of
+from app.storage.tables import now
+
+
+def refer_case(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewReferral) -> CaseView:
+    with clinic.db.write() as session:
+        case = lock_case(session, actor, case_id)
+        open_referral(case, actor, question=new.question)
+        return record_change(session, actor, case, "case.referred")
+
+
+def open_referral(case: Case, actor: Actor, *, question: str = "") -> None:
+    """A case already in the queue gains the question, and can only become more urgent."""
+    urgency = urgency_of(case.latest.result, case.latest.presentation.concern)
+    due_at = now() + urgency.time_allowed
+    if (referral := case.open_referral) is None:
+        case.referrals.append(
+            Referral(
+                referrer_id=actor.id,
+                question=question,
+                urgency=urgency,
+                due_at=due_at,
+                claimant=None,
+                verdicts=[],
+            )
+        )
+        return
+    if question not in referral.question:
+        referral.question = f"{referral.question}\n\n{question}".strip()
+    if urgency.time_allowed < referral.urgency.time_allowed:
+        referral.urgency, referral.due_at = urgency, min(due_at, referral.due_at)

@@ -1,0 +1,45 @@
+"""An expert's answer: the only way out of the queue."""
+
+from uuid import UUID
+
+from app.accounts.actor import Actor
+from app.cases.access import lock_case
+from app.cases.changes import record_change
+from app.cases.models import Case
+from app.cases.schemas import CaseView
+from app.clinic import Clinic
+from app.errors import Conflict
+from app.review.models import Referral, Verdict
+from app.review.queue import referral_free_for
+from app.review.schemas import NewVerdict
+from app.storage.tables import now
+
+
+def give_verdict(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewVerdict) -> CaseView:
+    """Needs no claim, but respects another's. An amendment must name the verdict that it corrects."""
+    with clinic.db.write() as session:
+        case = lock_case(session, actor, case_id)
+        if new.assessment_id and new.assessment_id != case.latest.id:
+            message = "This case has a new photo or new findings. Look at them before you answer."
+            raise Conflict(message, code="case_changed")
+        referral = _amended_referral(case, new.amends) if new.amends else referral_free_for(case, actor)
+        referral.answered_at = referral.answered_at or now()
+        referral.claimant = referral.claim_expires_at = None
+        referral.verdicts.append(
+            Verdict(
+                number=len(referral.verdicts) + 1,
+                assessment_id=case.latest.id,
+                reviewer_id=actor.id,
+                decision=new.decision,
+                diagnosis=new.diagnosis,
+                note=new.note,
+            )
+        )
+        return record_change(session, actor, case, "case.verdict_amended" if new.amends else "case.reviewed")
+
+
+def _amended_referral(case: Case, verdict_id: UUID) -> Referral:
+    for referral in case.referrals:
+        if referral.verdict and referral.verdict.id == verdict_id:
+            return referral
+    raise Conflict("Only a verdict that still stands can be amended.", code="stale_verdict", field="amends")

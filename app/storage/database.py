@@ -1,0 +1,52 @@
+"""Connections and transactions, alike on SQLite and Postgres."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from sqlalchemy import create_engine, event, make_url
+from sqlalchemy.orm import Session
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        parsed = make_url(url)
+        self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        self._one_writer: AbstractContextManager[object]
+        if self.is_sqlite:
+            self.engine = create_engine(
+                parsed, hide_parameters=True, pool_size=10, max_overflow=-1, connect_args={"timeout": 30}
+            )
+            event.listen(self.engine, "connect", _configure_sqlite)
+            # SQLite's own wait for the write lock is a sleep and retry, which is slow and unfair.
+            self._one_writer = threading.Lock()
+        else:
+            self.engine = create_engine(
+                parsed.set(drivername="postgresql+psycopg"),
+                hide_parameters=True,
+                pool_size=10,
+                pool_pre_ping=True,
+                connect_args={"connect_timeout": 5},
+            )
+            self._one_writer = nullcontext()
+
+    def read(self) -> Session:
+        """Use in a `with` block. Nothing done in it is committed."""
+        return Session(self.engine)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction, durable when the block ends. Keep slow work outside it, and never nest it."""
+        with self._one_writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
+            if self.is_sqlite:
+                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            yield session
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,158 @@
+"""A fresh clinic for each test, on SQLite and on Postgres, and clients that use it in each role."""
+
+import itertools
+import os
+import socket
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import psycopg
+import pytest
+import uvicorn
+from argon2 import PasswordHasher
+from fastapi.testclient import TestClient
+from hypothesis import settings as hypothesis_settings
+from sqlalchemy import make_url
+
+from app.accounts import credentials
+from app.accounts.keys import create_key
+from app.accounts.logins import sign_in
+from app.accounts.schemas import NewKey, NewUser
+from app.accounts.users import create_user
+from app.clinic import Clinic
+from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
+from app.server import create_app
+from app.settings import Settings
+from tests.samples import PASSWORD, picture
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+POSTGRES_URL = os.environ.get("LESIONWISE_TEST_POSTGRES_URL")
+FAIL_ON_SKIP = bool(os.environ.get("LESIONWISE_TEST_FAIL_ON_SKIP"))
+
+# Tests must never reach the database or folder of a clinic that runs on this machine.
+for field in Settings.model_fields:
+    os.environ.pop(f"LESIONWISE_{field.upper()}", None)
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+credentials.HASHER = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if FAIL_ON_SKIP and reporter.stats.get("skipped"):
+        reporter.write_line("\nFailing because tests were skipped.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("needs the labelled lesions in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """An empty database. To run a test or a folder on SQLite alone, override this to return None."""
+    if request.param == "sqlite":
+        yield None
+        return
+    if not POSTGRES_URL:
+        pytest.skip("needs LESIONWISE_TEST_POSTGRES_URL")
+    schema = f"test_{uuid4().hex}"
+    with psycopg.connect(POSTGRES_URL, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+        url = make_url(POSTGRES_URL).update_query_dict({"options": f"-csearch_path={schema}"})
+        yield url.render_as_string(hide_password=False)
+        connection.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture
+def settings(request, tmp_path, database_url):
+    """Change any with `@pytest.mark.settings(name=value)`."""
+    marker = request.node.get_closest_marker("settings")
+    return Settings(
+        data_dir=tmp_path / "data", database_url=database_url, **(marker.kwargs if marker else {})
+    )
+
+
+@pytest.fixture
+def clinic(settings):
+    with Clinic(settings) as clinic:
+        yield clinic
+
+
+@pytest.fixture
+def app(clinic):
+    return create_app(clinic)
+
+
+@pytest.fixture
+def anonymous(app):
+    return TestClient(app, follow_redirects=False)
+
+
+@pytest.fixture
+def api(app, clinic):
+    """`api("reviewer", read_only=True)` is a client with a new key. Its `actor` suits the services."""
+
+    def with_key(role="clinician", **limits):
+        key = create_key(clinic, None, new=NewKey(name=f"A {role}'s key", role=role, **limits))
+        client = TestClient(app, headers={"Authorization": f"Bearer {key.token}"}, follow_redirects=False)
+        client.actor = key
+        return client
+
+    return with_key
+
+
+@pytest.fixture
+def make_user(clinic):
+    """A new user whose password is PASSWORD."""
+    numbers = itertools.count(1)
+
+    def make(role="clinician", name=None):
+        new = NewUser(email=f"{role}{next(numbers)}@example.org", name=name, role=role)
+        return create_user(clinic, None, new=new, password=PASSWORD)
+
+    return make
+
+
+@pytest.fixture
+def browser_client(app, clinic, make_user):
+    """A client signed in as a new `user`, sending the CSRF token as a page would."""
+
+    def signed_in(role="clinician"):
+        user = make_user(role)
+        cookies = {LOGIN_COOKIE: sign_in(clinic, email=user.email, password=PASSWORD), CSRF_COOKIE: "token"}
+        client = TestClient(app, cookies=cookies, headers={CSRF_HEADER: "token"}, follow_redirects=False)
+        client.user = user
+        return client
+
+    return signed_in
+
+
+@contextmanager
+def serving(app):
+    """The address of a real server on loopback."""
+    server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_config=None, ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def live_server(app):
+    with serving(app) as url:
+        yield url
+
+
+@pytest.fixture(name="picture", scope="session")
+def picture_fixture():
+    return picture
