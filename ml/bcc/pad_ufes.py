@@ -11,7 +11,8 @@ from ml.tables.sites import site_named
 from ml.vocabulary import Sex
 
 # As in the paper, actinic keratosis is a control and the other cancers are left out.
-_IS_BCC = {"bcc": True, "ack": False, "nev": False, "sek": False, "scc": None, "mel": None}
+_KEPT = ("bcc", "ack", "nev", "sek")
+_DIAGNOSES = {code: code for code in (*_KEPT, "scc", "mel")}
 _COLUMNS = ("diagnostic", "age", "gender", "region", "diameter_1", "diameter_2")
 
 
@@ -22,11 +23,11 @@ def read_pad_ufes(path: Path) -> list[StudyLesion]:
         table.require(column)
     lesions = []
     for row in table.rows:
-        is_bcc = row.choice("diagnostic", _IS_BCC)
+        diagnosis = row.choice("diagnostic", _DIAGNOSES)
         age, sex = row.number("age"), row.choice("gender", {sex.value: sex for sex in Sex})
         site = row.read("region", site_named)
         length, width = row.number("diameter_1"), row.number("diameter_2")
-        if is_bcc is None or age is None or sex is None or site is None or length is None or width is None:
+        if diagnosis not in _KEPT or not sex or not site or age is None or length is None or width is None:
             continue
         # Some lesions are recorded as 0 mm; the network reads anything under 1 mm as 1 mm.
         lesion = {"site": site, "size_mm": max(length, width, 1)}
@@ -36,5 +37,5 @@ def read_pad_ufes(path: Path) -> list[StudyLesion]:
             )
         except ValidationError:
             raise row.error("The age or a diameter is out of range.") from None
-        lesions.append(StudyLesion(presentation, is_bcc, row.required_text("patient_id")))
+        lesions.append(StudyLesion(presentation, diagnosis == "bcc", row.required_text("patient_id")))
     return lesions
