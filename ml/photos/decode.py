@@ -87,7 +87,7 @@ def _open(data: bytes, kind: Format) -> Image.Image:
     if kind is formats.HEIC:
         from pillow_heif import HeifImageFile
 
-        return HeifImageFile(MeteredFile(data))
+        return HeifImageFile(MeteredFile(data))  # type: ignore[no-untyped-call]
     image = Image.open(MeteredFile(data), formats=[kind.name.upper()])
     if kind is formats.TIFF and _is_raw_preview(image.getexif(), data):
         raise formats.unsupported("a camera RAW file")

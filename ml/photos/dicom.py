@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from contextlib import suppress
 from datetime import date
 
 import numpy as np
@@ -10,7 +9,7 @@ from PIL import Image
 from pydicom import dcmread, uid
 from pydicom.encaps import get_frame
 from pydicom.filereader import read_dataset, read_preamble
-from pydicom.pixels import apply_color_lut, get_decoder, pixel_array  # type: ignore[attr-defined]
+from pydicom.pixels import apply_color_lut, pixel_array  # type: ignore[attr-defined]
 from pydicom.pixels.utils import get_expected_length
 
 from ml.photos import formats
@@ -20,6 +19,9 @@ from ml.photos.photo import DicomFacts, PhotoError
 from ml.tables.sites import site_named
 from ml.vocabulary import Sex, Site
 
+_JPEG = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
+_READABLE = (*uid.UncompressedTransferSyntaxes, *_JPEG, uid.JPEG2000Lossless, uid.JPEG2000, uid.RLELossless)
+_RLE_HEADER_BYTES = 64
 _SEXES = {"F": Sex.FEMALE, "M": Sex.MALE, "O": Sex.OTHER}
 _UNITS_A_YEAR = {"D": 365, "W": 52, "M": 12, "Y": 1, "": 1}
 _OLDEST = 130
@@ -39,10 +41,9 @@ class DicomFile:
 
     def plain_jpeg(self) -> bytes | None:
         """The camera's JPEG, if that is what the file wraps: it then decodes exactly as it would alone."""
-        if self._syntax not in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit):
+        if self._syntax not in _JPEG:
             return None
-        frames = int(self._dataset.get("NumberOfFrames") or 1)
-        jpeg = get_frame(self._dataset.PixelData, 0, number_of_frames=frames)
+        jpeg = self._first_frame()
         # With no JFIF header, only the DICOM tag says that the samples are RGB rather than YCbCr.
         return jpeg if self._text("PhotometricInterpretation") != "RGB" or jpeg[6:10] == b"JFIF" else None
 
@@ -60,18 +61,26 @@ class DicomFile:
         return Image.fromarray(255 - array if interpretation == "MONOCHROME1" else array)
 
     def _check_decodable(self) -> None:
-        with suppress(NotImplementedError):
-            if get_decoder(self._syntax).is_available:
-                if self._syntax.is_compressed:
-                    return
-                if len(self._dataset.PixelData) < get_expected_length(self._dataset):
-                    raise formats.truncated(formats.DICOM)
-                return
-        raise PhotoError(
-            "unsupported_format",
-            "The DICOM file's compression cannot be read. Export it uncompressed, or with JPEG baseline, "
-            "JPEG 2000 or RLE.",
-        )
+        """Memory was granted for the size in the tags, so the pixels must be of that size."""
+        if self._syntax not in _READABLE:
+            raise PhotoError(
+                "unsupported_format",
+                "The DICOM file's compression cannot be read. Export it uncompressed, or with JPEG baseline, "
+                "JPEG 2000 or RLE.",
+            )
+        expected_bytes = get_expected_length(self._dataset)
+        if not self._syntax.is_compressed:
+            if len(self._dataset.PixelData) < expected_bytes:
+                raise formats.truncated(formats.DICOM)
+        elif self._syntax == uid.RLELossless:
+            if len(self._first_frame()) > 2 * expected_bytes + _RLE_HEADER_BYTES:
+                raise ValueError("The frame is larger than the tags say.")
+        elif Image.open(MeteredFile(self._first_frame()), formats=["JPEG", "JPEG2000"]).size != self.size:
+            raise ValueError("The frame's size differs from the tags'.")
+
+    def _first_frame(self) -> bytes:
+        frames = int(self._dataset.get("NumberOfFrames") or 1)
+        return get_frame(self._dataset.PixelData, 0, number_of_frames=frames)
 
     @property
     def profile(self) -> bytes | None:

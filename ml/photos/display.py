@@ -19,8 +19,12 @@ def display_jpeg(data: bytes, max_side: int | None = None) -> bytes:
         # Past the ceiling, round up: resampling so many pixels finely would cost seconds.
         return -(-longest // side) if side == MAX_DISPLAY_SIDE else longest // side
 
-    image = decode_reduced(data, reduction).image
-    image.thumbnail((side, side), Image.Resampling.BICUBIC)
+    photo = decode_reduced(data, reduction)
+    image = photo.image
+    if max(image.size) > side:
+        scale = side / max(photo.width, photo.height)
+        size = max(1, round(photo.width * scale)), max(1, round(photo.height * scale))
+        image = image.resize(size, Image.Resampling.BICUBIC)
     output = io.BytesIO()
     # Full colour resolution keeps fine vessels red.
     image.save(output, "JPEG", quality=92, subsampling="4:4:4")

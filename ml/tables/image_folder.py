@@ -6,6 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from ml.photos.formats import IMAGE_SUFFIXES
+from ml.tables.metadata import image_id_of
 from ml.tables.table import Row, TableError, quoted
 
 
@@ -21,7 +22,7 @@ class ImageFolder:
             for name in names:
                 path = Path(parent, name)
                 if path.suffix.lower() in IMAGE_SUFFIXES:
-                    self._paths[path.stem.casefold()].append(path)
+                    self._paths[image_id_of(name).casefold()].append(path)
 
     def find(self, image_id: str, row: Row) -> Path:
         paths = sorted(self._paths.get(image_id.casefold(), ()))

@@ -1,6 +1,8 @@
 """What a table says about each image's patient, lesion and findings."""
 
 import re
+import unicodedata
+from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -31,13 +33,23 @@ _HEADINGS = {
         *("anatom_site_1", "body_site", "lesion_site", "anatomic_site", "anatomical_site", "body_part"),
         *("location", "region"),
     ),
-    "size_mm": ("size_mm", "size", "diameter_mm", "diameter", "lesion_size_mm", "clin_size_long_diam_mm"),
+    "size_mm": (
+        "size_mm",
+        "size",
+        "diameter_mm",
+        "diameter",
+        "lesion_size_mm",
+        "lesion_size",
+        "clin_size_long_diam_mm",
+    ),
 }
-_CONCERN_HEADINGS = {
+_CONCERN_HEADINGS: dict[str, tuple[str, ...]] = {
     name: (name, normalise(field.title or name)) for name, field in Concern.model_fields.items()
 }
+_CONCERN_HEADINGS["changing"] += ("changed", "change")
+_CONCERN_HEADINGS["bleeding"] += ("bleeds", "bleed")
 _FINDING_HEADINGS = {finding.name: (finding.name, normalise(finding.label)) for finding in FINDINGS}
-_ALL_HEADINGS = _HEADINGS | _CONCERN_HEADINGS | _FINDING_HEADINGS
+_ALL_HEADINGS = {**_HEADINGS, **_CONCERN_HEADINGS, **_FINDING_HEADINGS}
 _FIELD_BY_HEADING = {heading: name for name, headings in _ALL_HEADINGS.items() for heading in headings}
 # Published columns that resemble ours: MILK10k's machine scores, and the ISIC Archive's details.
 _FOREIGN_PREFIXES = ("monet_", "mel_", "anatom_site_", "skin_tone", "lesion_id", "patient_id")
@@ -72,7 +84,7 @@ def read_presentations(source: bytes | Path) -> dict[str, Presentation]:
 
 def image_id_of(name: str) -> str:
     """`photos/a.JPG` and `a` are both `a`."""
-    file = re.split(r"[/\\]", name)[-1]
+    file = re.split(r"[/\\]", unicodedata.normalize("NFC", name))[-1]
     stem, _, suffix = file.rpartition(".")
     return stem if stem and f".{suffix.lower()}" in IMAGE_SUFFIXES else file
 
@@ -84,8 +96,9 @@ class PresentationReader:
         self._image_column = table.require(*IMAGE_COLUMNS)
         self._columns = {name: table.column(*headings) for name, headings in _ALL_HEADINGS.items()}
         self._is_ham10000 = "dx" in table.columns and "dx_type" in table.columns
+        absent = [name for name, column in self._columns.items() if column is None]
         for column in table.columns:
-            if (meant := _probably_meant(column)) and not self._columns[meant]:
+            if meant := _probably_meant(column, absent):
                 raise table.error(
                     f"This looks like {quoted(meant)}. Rename it to that, or remove it.", column
                 )
@@ -118,7 +131,7 @@ class PresentationReader:
             cause = fault["msg"].replace("Input", quoted(row.text(column) or ""))
             raise row.error(f"{cause}.", column) from None
 
-    def _answers(self, row: Row, headings: dict[str, tuple[str, str]]) -> dict[str, bool]:
+    def _answers(self, row: Row, headings: Collection[str]) -> dict[str, bool]:
         answers = ((name, row.yes_no(column)) for name in headings if (column := self._columns[name]))
         return {name: answer for name, answer in answers if answer is not None}
 
@@ -141,16 +154,21 @@ def _read_site(name: str) -> Site:
     raise ValueError(f"is not a known site; use one of {', '.join(Site)}")
 
 
-def _probably_meant(column: str) -> str | None:
-    """The field that an unknown column resembles: ignoring it would silently change the assessment."""
+def _probably_meant(column: str, absent: Collection[str]) -> str | None:
+    """The absent field that an unknown column resembles: ignoring it would silently change the assessment."""
     if column in _FIELD_BY_HEADING or column.startswith(_FOREIGN_PREFIXES):
         return None
-    if close := get_close_matches(column, _FIELD_BY_HEADING, n=1, cutoff=0.8):
+    # A shared prefix would make patient_name resemble patient_age.
+    bare = column.removeprefix("patient_").removeprefix("lesion_")
+    headings = [heading for heading, name in _FIELD_BY_HEADING.items() if name in absent]
+    if close := get_close_matches(bare, headings, n=1, cutoff=0.8):
         return _FIELD_BY_HEADING[close[0]]
-    words = set(column.split("_"))
-    for name in (*_FINDING_HEADINGS, *_CONCERN_HEADINGS, "fitzpatrick"):
+    words = set(bare.split("_"))
+    for name in absent:
         own = name.split("_")
-        shortened = len(column) >= 5 and (name.startswith(column) or words <= set(own))
-        if words >= set(own) or (shortened and column != "scale") or (len(own[0]) > 8 and own[0] in words):
+        lengthened = words >= set(own) if name not in _HEADINGS else bare.startswith(f"{own[0]}_")
+        shortened = len(bare) >= 5 and bare != "scale" and (name.startswith(bare) or words <= set(own))
+        reworded = own[0] in words and len(own[0]) > 8  # such as arborizing_vessels
+        if lengthened or reworded or (shortened and name in _FINDING_HEADINGS):
             return name
-    return next((name for name in ("age", "size_mm") if column.startswith(name.split("_")[0] + "_")), None)
+    return None

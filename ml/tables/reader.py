@@ -2,13 +2,14 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from ml.tables.spelling import normalise
-from ml.tables.table import Row, Table, TableError, quoted
+from ml.tables.table import MAX_CELLS, Row, Table, TableError, quoted
 
 __all__ = ["MAX_TABLE_BYTES", "Row", "Table", "TableError", "read_table"]
 
@@ -18,7 +19,7 @@ MAX_COLUMNS = 1000
 HEADER_WITHIN = 50
 _SEPARATORS = ",;\t|"
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_INVISIBLE = " \t\r\n\xa0\u202f\u200b\u200e\u200f\ufeff"
+_INVISIBLE = "\0 \t\r\n\xa0\u202f\u200b\u200e\u200f\ufeff"
 
 Record = tuple[int, list[str]]
 
@@ -28,7 +29,7 @@ class HeaderNotFoundError(TableError):
 
 
 def read_table(source: bytes | Path, key_columns: Collection[str]) -> Table:
-    """The header is the first row with one of `key_columns` (normalised); titles above it are skipped."""
+    """The header is the row with one of `key_columns` (normalised); titles above it are skipped."""
     file = source.name if isinstance(source, Path) else None
     try:
         data = _contents(source)
@@ -58,9 +59,8 @@ def _read_workbook(data: bytes, key_columns: Collection[str], file: str | None) 
 
     tables = {}
     for name, rows in visible_sheets(data):
-        records = enumerate(rows, 1)
-        if header := _find_header(records, key_columns):
-            tables[name] = _table(file, header, records, point_is_decimal=True)
+        if header := _find_header(enumerate(rows, 1), key_columns):
+            tables[name] = _table(file, header, enumerate(rows, 1), point_is_decimal=True)
     if not tables:
         raise _no_header(key_columns)
     filled = [name for name, table in tables.items() if table.rows] or list(tables)[:1]
@@ -77,19 +77,18 @@ def _read_text(data: bytes, key_columns: Collection[str], file: str | None) -> T
             'The file is not UTF-8 text. Save it as "CSV UTF-8" or as an Excel workbook.',
             row=data.count(b"\n", 0, error.start) + 1,
         ) from None
-    # The separator is the one that splits the header into most columns.
-    widths = {}
+    if max(text.count(separator) for separator in _SEPARATORS) > MAX_CELLS:
+        raise TableError(f"The table has more than {MAX_CELLS:,} cells. Split it.")
+    headers = {}
     for separator in _SEPARATORS:
-        with suppress(TableError):
-            if header := _find_header(_records(text, separator, strict=False), key_columns):
-                widths[separator] = len(header[1])
-    if not widths:
+        if header := _find_header(_records(text, separator, strict=False), key_columns):
+            headers[separator] = header
+    if not headers:
         raise _no_header(key_columns)
-    separator = max(widths, key=widths.__getitem__)
+    # The separator is the one that splits the header into most columns.
+    separator = max(headers, key=lambda separator: len(headers[separator][1]))
     records = _records(text, separator, strict=True)
-    if not (header := _find_header(records, key_columns)):
-        raise _no_header(key_columns)
-    return _table(file, header, records, point_is_decimal=separator == ",")
+    return _table(file, headers[separator], records, point_is_decimal=separator == ",")
 
 
 def _records(text: str, separator: str, *, strict: bool) -> Iterator[Record]:
@@ -107,11 +106,13 @@ def _records(text: str, separator: str, *, strict: bool) -> Iterator[Record]:
 
 
 def _find_header(records: Iterator[Record], key_columns: Collection[str]) -> Record | None:
-    """Leaves `records` at the row after the header."""
-    for line, cells in islice(records, HEADER_WITHIN):
-        if any(normalise(cell) in key_columns for cell in cells[:MAX_COLUMNS]):
-            return line, cells
-    return None
+    """The widest row that names a key column, since a title such as "File: March" may name one too."""
+    candidates = []
+    with suppress(TableError):  # under a wrong separator, or reported when the rows are read
+        for line, cells in islice(records, HEADER_WITHIN):
+            if any(normalise(cell) in key_columns for cell in cells[:MAX_COLUMNS]):
+                candidates.append((line, cells))
+    return max(candidates, key=lambda record: len(_trimmed(record[1])), default=None)
 
 
 def _no_header(key_columns: Collection[str]) -> TableError:
@@ -129,23 +130,33 @@ def _table(file: str | None, header: Record, records: Iterable[Record], *, point
         if (name := normalise(heading)) and columns.setdefault(name, position) != position:
             raise TableError("The column appears twice.", row=header_line, column=heading)
     table = Table(file, header_line, headings, columns, point_is_decimal)
-    for line, untrimmed in records:
+    overhanging = []
+    for line, untrimmed in dropwhile(lambda record: record[0] <= header_line, records):
         if line > header_line + 4 * MAX_ROWS or len(table.rows) == MAX_ROWS:
             raise TableError(f"The table has more than {MAX_ROWS:,} rows. Split it.")
         cells = _trimmed(untrimmed)
         if len(cells) > len(headings):
-            raise TableError(
-                f"The row has {len(cells)} cells but the header has {len(headings)}. Give every column a "
-                "heading, and put quotation marks round a value that holds the separator.",
-                row=line,
-            )
+            raise _more_cells_than_headings(line)
         if cells and cells != headings:  # pasting tables together repeats the header
             table.rows.append(Row(table, line, cells))
+            if len(untrimmed) > len(header[1]):
+                overhanging.append(line)
+    # An empty extra cell on every row is a style. On some rows, a decimal comma may have shifted the values.
+    if 0 < len(overhanging) < len(table.rows):
+        raise _more_cells_than_headings(overhanging[0])
     return table
 
 
+def _more_cells_than_headings(line: int) -> TableError:
+    return TableError(
+        "The row has more cells than the header. Give every column a heading, and put quotation marks round "
+        "a value that holds the separator.",
+        row=line,
+    )
+
+
 def _trimmed(cells: list[str]) -> list[str]:
-    cells = [cell.strip(_INVISIBLE) for cell in cells]
+    cells = [unicodedata.normalize("NFC", cell.strip(_INVISIBLE)) for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells

@@ -1,13 +1,14 @@
 """How people spell names, numbers, answers and dates. Each reader raises ValueError with the cause."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import date
 from typing import Literal
 
 DateOrder = Literal["day_first", "month_first"]
 
-_YES = {"1", "yes", "y", "true", "t", "x", "+", "✓", "✔", "present", "positive"}
+_YES = {"1", "yes", "y", "true", "t", "✓", "✔", "present", "positive"}
 _YES |= {"ja", "wahr", "oui", "vrai", "si", "sí", "verdadero"}
 _NO = {"0", "no", "n", "false", "f", "absent", "negative", "nein", "falsch", "non", "faux", "falso"}
 _MONTHS = "january february march april may june july august september october november december"
@@ -17,7 +18,7 @@ _YEAR_LAST = re.compile(r"(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{4})")
 
 def normalise(name: str) -> str:
     """`Image ID`, `image-id` and ` IMAGE_ID ` are all `image_id`."""
-    return "_".join(re.findall(r"[^\W_]+", name.casefold()))
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def read_number(text: str, *, point_is_decimal: bool) -> float:
@@ -32,7 +33,10 @@ def read_number(text: str, *, point_is_decimal: bool) -> float:
 
 
 def read_yes_no(text: str) -> bool:
-    answer = re.sub(r"(?<=^[01])[.,]0+$", "", text.casefold())
+    answer = text.casefold()
+    if answer not in _YES and answer not in _NO:
+        with suppress(ValueError):
+            answer = f"{read_number(text, point_is_decimal=True):g}"  # such as 1.0
     if answer not in _YES and answer not in _NO:
         raise ValueError("is not yes or no; write yes, no, 1 or 0, or leave it empty")
     return answer in _YES

@@ -1,5 +1,6 @@
 """A table's rows, with typed cells and errors that say where the fault is."""
 
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -9,6 +10,7 @@ from ml.tables.spelling import DateOrder, date_order, normalise, read_date, read
 
 T = TypeVar("T")
 
+MAX_CELLS = 10_000_000
 _NOT_KNOWN = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null"}
 _NOT_KNOWN |= {"unknown", "not known", "not assessed", "not_assessed", "not recorded"}
 _LONGEST_QUOTE = 60
@@ -20,13 +22,15 @@ class TableError(ValueError):
     def __init__(
         self, cause: str, *, file: str | None = None, row: int | None = None, column: str | None = None
     ) -> None:
-        place = ", ".join(filter(None, (file, row and f"row {row}", column and f"column {quoted(column)}")))
+        parts = file, f"row {row}" if row else None, column and f"column {quoted(column)}"
+        place = ", ".join(filter(None, parts))
         self.message = f"{place if file else place[0].upper() + place[1:]}: {cause}" if place else cause
         super().__init__(self.message)
         self.cause, self.file, self.row, self.column = cause, file, row, column
 
 
 def quoted(text: str) -> str:
+    text = text.replace("\n", " ")
     return f'"{text}"' if len(text) <= _LONGEST_QUOTE else f'"{text[:_LONGEST_QUOTE]}…"'
 
 
@@ -87,7 +91,7 @@ class Row:
         if (text := self.known_text(column)) is None:
             return None
         try:
-            return reader(text)
+            return reader(unicodedata.normalize("NFKC", text))
         except ValueError as error:
             raise self.error(f"{quoted(text)} {error}.", column) from None
 

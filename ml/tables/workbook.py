@@ -5,12 +5,11 @@ import re
 import zipfile
 from collections.abc import Iterator
 
-from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from ml.tables.table import TableError
+from ml.tables.table import MAX_CELLS, TableError
 
 MAX_UNPACKED_BYTES = 250 * 1024 * 1024
-MAX_CELLS = 10_000_000
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br=["\']([A-Za-z]{1,7})(\d{1,10})["\'][^<>]*(?<!/)>')
 
 
@@ -22,12 +21,21 @@ def visible_sheets(data: bytes) -> Iterator[tuple[str, list[list[str]]]]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in workbook.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-                rows = workbook.get_sheet_by_name(sheet.name).to_python(False, preserve_errors=True)
-                yield sheet.name, [[_text(cell) for cell in row] for row in rows]
+                yield sheet.name, _rows(workbook.get_sheet_by_name(sheet.name, load_merged_cells=True))
     except (TableError, GeneratorExit, KeyboardInterrupt, SystemExit):
         raise
     except BaseException:  # a panic in the Rust reader is no Exception
         raise TableError("The workbook is damaged or has a password. Save it again without one.") from None
+
+
+def _rows(sheet: CalamineSheet) -> list[list[str]]:
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [[_text(cell) for cell in row] for row in cells]
+    # A cell merged down several rows, such as a patient's id, belongs to each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _check_unpacked_size(data: bytes) -> None:

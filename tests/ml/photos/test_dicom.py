@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from pydicom import Dataset, uid
+
+from ml.photos.decode import MAX_BYTES, decode
+from ml.photos.photo import DicomFacts, PhotoError
+from ml.vocabulary import Sex, Site
+from tests.ml.photos.samples import dicom, difference, lesion, saved
+
+LESION = lesion(96, 64)
+PIXELS = np.asarray(LESION)
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        dicom(LESION, syntax=uid.ImplicitVRLittleEndian),
+        dicom(LESION, syntax=uid.DeflatedExplicitVRLittleEndian),
+        dicom(LESION, syntax=uid.RLELossless),
+        dicom(LESION, syntax=uid.JPEG2000Lossless, frame=saved(LESION, "JPEG2000", no_jp2=True)),
+        dicom(LESION, PlanarConfiguration=1, PixelData=PIXELS.transpose(2, 0, 1).tobytes()),
+        dicom(PIXELS.astype(np.uint16) * 257),
+        dicom(PIXELS.astype(np.uint16) * 16, BitsStored=12, HighBit=11),
+        dicom(np.stack([PIXELS, PIXELS[::-1]])),
+        b"II*\0" + dicom(LESION)[4:],
+    ],
+    ids=["implicit", "deflated", "rle", "jpeg 2000", "planar", "16 bits", "12 bits", "frames", "preamble"],
+)
+def test_lossless_encodings_give_the_exact_pixels(file):
+    assert decode(file).image == LESION
+
+
+def test_ybr_is_converted_once():
+    assert difference(decode(dicom(LESION.convert("YCbCr"), "YBR_FULL")).image, LESION) < 1.5
+
+
+@pytest.mark.parametrize(("stated", "keep_rgb"), [("YBR_FULL_422", False), ("RGB", False), ("RGB", True)])
+def test_a_wrapped_jpeg_decodes_as_the_jpeg_does(stated, keep_rgb):
+    jpeg = saved(LESION, "JPEG", keep_rgb=keep_rgb)
+    file = dicom(LESION, syntax=uid.JPEGBaseline8Bit, frame=jpeg, PhotometricInterpretation=stated)
+    assert decode(file).image == decode(jpeg).image
+
+
+def test_monochrome_keeps_its_polarity():
+    green = PIXELS[..., 1]
+    assert decode(dicom(255 - green, "MONOCHROME1")).image == decode(dicom(green, "MONOCHROME2")).image
+
+
+def test_a_palette_gives_its_colours():
+    indexed = LESION.quantize()
+    colours = np.reshape(indexed.getpalette(), (256, 3)).astype("<u2") * 257
+    tags = {}
+    for name, table in zip(("Red", "Green", "Blue"), colours.T, strict=True):
+        tags[f"{name}PaletteColorLookupTableDescriptor"] = [256, 0, 16]
+        tags[f"{name}PaletteColorLookupTableData"] = table.tobytes()
+    assert decode(dicom(indexed, "PALETTE COLOR", **tags)).image == indexed.convert("RGB")
+
+
+def region(meaning):
+    code = Dataset()
+    code.CodeMeaning = meaning
+    return [code]
+
+
+@pytest.mark.filterwarnings("ignore:Invalid value")
+@pytest.mark.parametrize(
+    ("tags", "facts"),
+    [
+        ({}, DicomFacts()),
+        ({"PatientID": "", "PatientSex": "", "PatientAge": "", "BodyPartExamined": "SKIN"}, DicomFacts()),
+        (
+            {"PatientID": "A-17", "PatientAge": "067Y", "PatientSex": "M", "BodyPartExamined": "SCALP"},
+            DicomFacts("A-17", 67, Sex.MALE, Site.HEAD_NECK),
+        ),
+        ({"PatientAge": "018M"}, DicomFacts(age=1)),
+        ({"PatientAge": "003W"}, DicomFacts(age=0)),
+        ({"PatientAge": "999Y"}, DicomFacts()),
+        ({"PatientBirthDate": "20060615", "StudyDate": "20240614"}, DicomFacts(age=17)),
+        ({"PatientBirthDate": "20060615", "StudyDate": "20240615"}, DicomFacts(age=18)),
+        ({"PatientBirthDate": "20060615"}, DicomFacts()),
+        ({"PatientBirthDate": "unknown", "StudyDate": "20240615"}, DicomFacts()),
+        (
+            {"BodyPartExamined": "FOOT", "AnatomicRegionSequence": region("Skin of sole of foot")},
+            DicomFacts(site=Site.PALM_SOLE),
+        ),
+    ],
+)
+def test_tags_become_facts(tags, facts):
+    assert decode(dicom(LESION, **tags)).dicom == facts
+
+
+def test_other_formats_have_no_facts():
+    assert decode(saved(LESION, "PNG")).dicom is None
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ({"PixelData": None, "Rows": None}, "no_image"),
+        ({"syntax": uid.MPEG2MPML, "frame": b"film"}, "unsupported_format"),
+        ({"syntax": uid.JPEGLSLossless, "frame": b"\xff\xd8\xff\xf7"}, "unsupported_format"),
+    ],
+)
+def test_a_refusal_names_its_cause(options, code):
+    with pytest.raises(PhotoError) as raised:
+        decode(dicom(LESION, **options))
+    assert raised.value.code == code
+
+
+def test_a_small_file_cannot_inflate_past_the_limit():
+    file = dicom(LESION, syntax=uid.DeflatedExplicitVRLittleEndian, PixelData=bytes(MAX_BYTES))
+    with pytest.raises(PhotoError, match="larger than 50 MB"):
+        decode(file)
+
+
+def test_a_frame_cannot_be_larger_than_the_tags_say():
+    frame = saved(lesion(192, 128), "JPEG2000", no_jp2=True)
+    with pytest.raises(PhotoError, match="damaged"):
+        decode(dicom(LESION, syntax=uid.JPEG2000Lossless, frame=frame))

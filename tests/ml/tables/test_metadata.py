@@ -1,0 +1,84 @@
+import pytest
+
+from ml.presentation import Presentation
+from ml.tables.metadata import read_presentations
+from ml.tables.reader import TableError
+from ml.vocabulary import FINDINGS
+
+
+def read(text):
+    return read_presentations(text.encode())
+
+
+def test_every_field_is_read():
+    text = (
+        "File name;Age;Gender;Skin type;Ethnicity;Geography;Site;Size (mm);"
+        "Vessels;Pink veil;Ulceration;Changed\n"
+        "photos\\a.1.JPG;67,5 years;M;III;Non-Hispanic;above tropic of cancer;Nose;6,5 mm;yes;no;;yes\n"
+        "b.2\n"
+    )
+    patient = {"age": 67, "sex": "male", "fitzpatrick": 3, "ethnicity": "non_hispanic"}
+    assert read(text) == {
+        "a.1": Presentation(
+            patient=patient | {"geography": "above_tropic_of_cancer"},
+            lesion={"site": "head_neck", "size_mm": 6.5},
+            findings={"vessels": True, "pink_veil": False},
+            concern={"changing": True},
+        ),
+        "b.2": Presentation(),
+    }
+
+
+@pytest.mark.parametrize("finding", FINDINGS, ids=lambda finding: finding.name)
+def test_a_finding_is_known_by_name_or_label_and_not_ignored_when_misspelt(finding):
+    for heading in (finding.name, finding.label):
+        assert read(f'image_id,"{heading}"\na,1\n')["a"].findings == {finding.name: True}
+    with pytest.raises(TableError, match=f'looks like "{finding.name}"'):
+        read(f"image_id,{finding.name[:2]}{finding.name[3:]}\na,1\n")
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["blue_grey_ovoids", "ulcer", "has_ulceration", "arborizing_vessels", "bleding", "fitzpatrik", "size_cm"],
+)
+def test_a_column_that_resembles_a_field_is_an_error(heading):
+    with pytest.raises(TableError, match=f'column "{heading}": This looks like'):
+        read(f"image_id,{heading}\na,1\n")
+
+
+def test_other_columns_are_ignored():
+    headings = "notes,patient_name,lesion_type,malignancy,side,stage,dataset,MONET_ulceration_crust,mel_ulcer"
+    assert read(f"image_id,{headings},skin_tone_class\na,1,1,1,1,1,1,1,1,1,5\n") == {"a": Presentation()}
+
+
+def test_age_zero_is_unknown_in_ham10000_and_an_infant_elsewhere():
+    own = read("image_id,age\nISIC_0030000,0\nbaby,0\n")
+    assert (own["ISIC_0030000"].patient.age, own["baby"].patient.age) == (None, 0)
+    published = read("lesion_id,image_id,dx,dx_type,age,sex,localization\nH,a,nv,histo,0.0,unknown,unknown\n")
+    assert published == {"a": Presentation()}
+
+
+def test_the_archives_special_site_refines_the_general_one():
+    rows = read("isic_id,anatom_site_general,anatom_site_special\na,upper extremity,nail NOS\nb,head/neck,\n")
+    assert [row.lesion.site for row in rows.values()] == ["nail", "head_neck"]
+
+
+def test_a_repeated_row_is_harmless():
+    assert list(read("image_id,age\na,40\na.jpg,40.0\n")) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("image_id,age\na,40\na,41\n", 'Row 3: "a" is also in row 2'),
+        ("image_id,age\n,40\n", 'Row 2, column "image_id": The cell is empty'),
+        ("image_id,Age\na,400\n", 'Row 2, column "Age": "400" should be less than or equal to 130'),
+        ("image_id,age\na,-0.5\n", "greater than or equal to 0"),
+        ("image_id,size_mm\na,2 cm\n", "not a number"),
+        ("image_id,sex\na,1\n", "not one of female, male, other"),
+        ("image_id,site\na,plam\n", "not a known site"),
+    ],
+)
+def test_an_error_names_the_place_and_the_cause(text, message):
+    with pytest.raises(TableError, match=message):
+        read(text)
