@@ -43,3 +43,9 @@ def new_case(client, case=None, image=None):
     response = post_case(client, case, image)
     assert response.status_code == 201, response.text
     return response.json()
+
+
+def all_pages(client, path, **query):
+    page = client.get(path, params=query).json()
+    following = all_pages(client, path, **query | {"cursor": page["next"]}) if page["next"] else []
+    return page["items"] + following

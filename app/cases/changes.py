@@ -36,9 +36,11 @@ def record_change(session: Session, actor: Actor, case: Case, action: str, **det
 def _status_of(case: Case) -> CaseStatus:
     if case.open_referral:
         return CaseStatus.AWAITING_REVIEW
-    verdict = case.referral.verdict if case.referral else None
+    if case.expert_wants_photo:
+        return CaseStatus.NEEDS_RETAKE
+    verdict = case.verdict
     if verdict and verdict.assessment_id == case.latest.id:
-        return CaseStatus.NEEDS_RETAKE if verdict.decision is Decision.NEW_PHOTO else CaseStatus.REVIEWED
+        return CaseStatus.REVIEWED
     # A later, milder assessment does not clear what was called suspicious or an expert wanted seen.
     wanted_seen = verdict and verdict.decision in (Decision.BIOPSY, Decision.SEE_IN_PERSON)
     was_suspicious = any(assessment.outcome is Outcome.SUSPICIOUS for assessment in case.assessments)

@@ -70,7 +70,7 @@ def reassess_case(clinic: Clinic, actor: Actor, *, case_id: UUID, presentation: 
 
 
 def retake_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes) -> CaseView:
-    """Assess a new photo with the findings already entered. The earlier photo is kept."""
+    """Assess a new photo with the findings already entered. If an expert asked for it, they see it."""
     with clinic.db.read() as session:
         before = CaseView.of(case := find_case(session, actor, case_id))
     photo = read_photo(image)
@@ -82,6 +82,8 @@ def retake_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes) -
             case = lock_case(session, actor, case_id)
             case.images.append(stored)
             _attach(case, actor, assessment, stored)
+            if case.expert_wants_photo:
+                open_referral(case, actor)
             return record_change(session, actor, case, "case.retaken")
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import Account
 from app.patients.models import Lesion
-from app.review.models import Referral
+from app.review.models import Decision, Referral, Verdict
 from app.review.urgency import Urgency
 from app.storage.tables import AppendOnly, Document, Ranked, Record
 from ml.assessment import Assessment, Outcome
@@ -109,6 +109,15 @@ class Case(Record):
     @property
     def referral(self) -> Referral | None:
         return self.referrals[-1] if self.referrals else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The standing answer to the latest referral."""
+        return self.referral.verdict if self.referral else None
+
+    @property
+    def expert_wants_photo(self) -> bool:
+        return self.verdict is not None and self.verdict.decision is Decision.NEW_PHOTO
 
     @property
     def open_referral(self) -> Referral | None:

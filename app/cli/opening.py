@@ -19,7 +19,7 @@ def open_clinic() -> "Clinic":
     try:
         return Clinic(Settings())
     except ArgumentError:
-        raise Unavailable("LESIONWISE_DATABASE_URL is not a database URL.") from None
+        raise Unavailable("LESIONWISE_DATABASE_URL is not a database URL for Postgres or SQLite.") from None
     except DBAPIError as error:
         raise Unavailable(f"The database cannot be opened: {error.orig}") from None
     except OSError as error:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from sqlalchemy import create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
 
 
@@ -21,7 +22,7 @@ class Database:
             event.listen(self.engine, "connect", _configure_sqlite)
             # SQLite's own wait for the write lock is a sleep and retry, which is slow and unfair.
             self._one_writer = threading.Lock()
-        else:
+        elif parsed.get_backend_name() in ("postgresql", "postgres"):
             self.engine = create_engine(
                 parsed.set(drivername="postgresql+psycopg"),
                 hide_parameters=True,
@@ -30,6 +31,8 @@ class Database:
                 connect_args={"connect_timeout": 5},
             )
             self._one_writer = nullcontext()
+        else:
+            raise ArgumentError("Only SQLite and Postgres are supported.")
 
     def read(self) -> Session:
         """Use in a `with` block. Nothing done in it is committed."""

@@ -1,0 +1,42 @@
+import pytest
+
+from app.accounts.keys import actor_for_key
+from app.accounts.logins import sign_in
+from app.accounts.password_links import read_password_link
+from tests.samples import PASSWORD
+
+
+def test_the_key_is_the_last_line_and_can_be_revoked(lesionwise, clinic):
+    token = lesionwise("keys", "create", "EHR", "--role", "reviewer", "--read-only").lines[-1]
+    actor = actor_for_key(clinic, token=token)
+    assert (actor.role, actor.read_only) == ("reviewer", True)
+    lesionwise("keys", "revoke", actor.id)
+    assert actor_for_key(clinic, token=token) is None
+    assert lesionwise("keys", "list").lines[0].split() == [str(actor.id), "reviewer", "revoked", "EHR"]
+
+
+def test_without_a_terminal_a_user_gets_a_link(lesionwise, clinic):
+    for command in (("create", "ann@example.org", "--role", "admin"), ("reset", "Ann@example.org")):
+        token = lesionwise("users", *command).lines[-1].rpartition("/")[2]
+        assert read_password_link(clinic, token=token).user.email == "ann@example.org"
+
+
+def test_a_password_can_be_piped(lesionwise, clinic):
+    lesionwise(
+        "users", "create", "ann@example.org", "--role", "admin", "--password-stdin", stdin=f"{PASSWORD}\n"
+    )
+    assert sign_in(clinic, email="ann@example.org", password=PASSWORD)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [
+        ("LESIONWISE_IDLE_MINUTES", "soon", "idle_minutes"),
+        ("LESIONWISE_DATABASE_URL", "clinic.db", "not a database URL"),
+        ("LESIONWISE_DATABASE_URL", "mysql://db/clinic", "not a database URL"),
+        ("LESIONWISE_DATA_DIR", __file__, "data folder"),
+    ],
+)
+def test_a_bad_setting_gets_a_plain_message(lesionwise, monkeypatch, variable, value, cause):
+    monkeypatch.setenv(variable, value)
+    assert cause in lesionwise("keys", "list").exit

@@ -1,0 +1,29 @@
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+from sqlalchemy import text
+
+from app.clinic import Clinic
+from app.storage.database import Database
+from app.storage.migrate import migrate
+from migrations.draft import missing_operations
+
+
+def test_the_migrations_match_the_models(clinic):
+    with clinic.db.engine.connect() as connection:
+        assert missing_operations(connection).as_diffs() == []
+
+
+def start_server(url, together):
+    db = Database(url)
+    together.wait()
+    migrate(db)
+
+
+def test_servers_may_start_together(settings, tmp_path):
+    url = settings.database_url or f"sqlite:///{tmp_path / 'shared.db'}"
+    spawn = get_context("spawn")
+    with spawn.Manager() as manager, ProcessPoolExecutor(3, spawn) as servers:
+        list(servers.map(start_server, [url] * 3, [manager.Barrier(3)] * 3))
+    with Clinic(settings.model_copy(update={"database_url": url})) as clinic, clinic.db.read() as session:
+        assert session.scalar(text("SELECT count(*) FROM cases")) == 0
