@@ -23,10 +23,10 @@ _SPELLINGS = {
     Diagnosis.NV: "nev naevus nevi naevi mole",
     Diagnosis.BKL: "sk sek lplk seborrheic_keratosis seborrhoeic_keratosis solar_lentigo ink_spot_lentigo "
     "lichenoid_keratosis lichen_planus_like_keratosis benign_keratosis_like_lesion "
-    "benign_keratosis_like_lesions pigmented_benign_keratosis",
+    "benign_keratosis_like_lesions pigmented_benign_keratosis clear_cell_acanthoma",
     Diagnosis.DF: "benign_fibrous_histiocytoma",
     Diagnosis.VASC: "vascular vascular_lesions angioma hemangioma haemangioma angiokeratoma "
-    "pyogenic_granuloma benign_soft_tissue_proliferations_vascular",
+    "pyogenic_granuloma",
 }
 # Subtypes that leave the class as it is. Any other word ("no", "versus", "possible") is refused, not dropped.
 _SUBTYPES = {
