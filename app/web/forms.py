@@ -1,11 +1,13 @@
 """From a browser's form or query to the model that a service takes."""
 
+import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 from starlette.datastructures import ImmutableMultiDict, UploadFile
 
 from app.errors import Invalid
@@ -35,7 +37,7 @@ class Fields:
         return upload
 
     def parse(self, model: type[Model], **fixed: object) -> Model:
-        """`a.b` nests and `a[]` makes a list. Blank fields, and those that are not the model's, are left out."""
+        """`a.b` nests and `a[]` makes a list. Blank fields, and names the model lacks, are left out."""
         entered: dict[str, Any] = {}
         for name, value in self.sent.multi_items():
             path = name.removesuffix("[]").split(".", _DEEPEST_NAME)
@@ -44,10 +46,12 @@ class Fields:
         try:
             return model.model_validate(entered | fixed)
         except ValidationError as error:
-            raise Invalid.from_pydantic(
-                {**e, "msg": _PLAIN_WORDS.get(e["type"], e["msg"].replace("Input should", "This should"))}
-                for e in error.errors()
-            ) from None
+            raise Invalid.from_pydantic(map(_in_plain_words, error.errors())) from None
+
+
+def _in_plain_words(error: ErrorDetails) -> dict[str, object]:
+    message = re.sub(r"^(Input|String) should", "This should", error["msg"]).removesuffix(".")
+    return {**error, "msg": _PLAIN_WORDS.get(error["type"], f"{message}.")}
 
 
 def _place(entered: dict[str, Any], path: list[str], value: str, *, in_list: bool) -> None:

@@ -14,5 +14,4 @@ restAbsent.addEventListener("click", () => {
   count();
 });
 findings.addEventListener("change", count);
-addEventListener("pageshow", count);
 count();

@@ -28,6 +28,7 @@ function markField(form, item) {
   const error = Object.assign(document.createElement("p"), {
     id: `${control.id || control.name}-error`,
     className: "field-error",
+    ariaLive: "polite",
     textContent: item.querySelector("span").textContent,
   });
   field.append(error);
@@ -83,7 +84,7 @@ function refused(ctx) {
 
 document.addEventListener("htmx:config:request", (event) => {
   const { ctx } = event.detail;
-  // The class stays on while the browser follows a redirect, when htmx itself would send again.
+  // Not hx-sync, which lets go once the answer is in: the class stays on while the next page loads.
   if (formOf(ctx)?.matches(".htmx-request")) return event.preventDefault();
   ctx.request.headers["X-CSRF-Token"] = token.content;
   if (isBackground(ctx)) ctx.request.headers["X-Background"] = "true";

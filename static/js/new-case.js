@@ -1,16 +1,18 @@
-// Choosing the photo, and the findings' shortcut. The form itself is sent as any other is.
+// Choosing the photo. The form itself is sent as any other is.
 
 const form = document.getElementById("new-case");
 const image = form.elements.image;
 const preview = document.getElementById("preview");
 const picture = preview.querySelector("img");
 const check = document.getElementById("photo-check");
+let photo;
 
 function choose(file) {
-  if (!file) return;
+  // Cancelling the browser's picker empties the input, so the earlier photo is put back.
   const chosen = new DataTransfer();
-  chosen.items.add(file);
+  if ((photo = file ?? photo)) chosen.items.add(photo);
   image.files = chosen.files;
+  if (!file) return;
   image.dispatchEvent(new Event("input", { bubbles: true }));
   form.querySelector(".form-problems").replaceChildren();
 
@@ -43,18 +45,19 @@ check.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   showServersPreview();
 });
 
-// The pickers are separate from the form's own input, so that cancelling one keeps the photo.
-for (const picker of document.querySelectorAll("#picker, #camera")) {
-  picker.addEventListener("change", () => {
-    choose(picker.files[0]);
-    picker.value = "";
-  });
-}
+image.addEventListener("change", () => choose(image.files[0]));
 form.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-picks]");
-  if (button) document.getElementById(button.dataset.picks).click();
+  if (!button) return;
+  if (button.dataset.picks === "camera") image.setAttribute("capture", "environment");
+  else image.removeAttribute("capture");
+  image.click();
 });
-document.addEventListener("paste", ({ clipboardData }) => choose(clipboardData.files[0]));
+document.addEventListener("paste", ({ target, clipboardData }) => {
+  // A cell copied from a spreadsheet comes with a picture of itself.
+  const typing = target.matches("input[type=text], textarea") && clipboardData.types.includes("text/plain");
+  if (!typing) choose(clipboardData.files[0]);
+});
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -64,5 +67,10 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-// Going back restores the form's fields but not its preview.
-addEventListener("pageshow", () => preview.hidden && choose(image.files[0]));
+// A barcode scanner ends an identifier with Enter, which must not send the case before its findings.
+form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("input[type=text]")) event.preventDefault();
+});
+addEventListener("beforeunload", (event) => {
+  if (photo && !form.matches(".htmx-request")) event.preventDefault();
+});

@@ -8,14 +8,14 @@ const distances = new Intl.RelativeTimeFormat("en");
 function relative(moment) {
   const seconds = (moment - Date.now()) / 1000;
   const [unit, length] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
-  return unit ? distances.format(Math.trunc(seconds / length), unit) : "just now";
+  return unit ? distances.format(Math.round(seconds / length), unit) : "just now";
 }
 
 function showLocalTimes() {
-  for (const time of document.querySelectorAll("time[data-style]")) {
+  for (const time of document.querySelectorAll("time[data-format]")) {
     // A bare date belongs to no zone; read as UTC it would be a day early in the Americas.
     const moment = new Date(time.dateTime.includes("T") ? time.dateTime : `${time.dateTime}T00:00`);
-    const format = { relative, date: dates.format, datetime: datesAndTimes.format }[time.dataset.style];
+    const format = { relative, date: dates.format, datetime: datesAndTimes.format }[time.dataset.format];
     time.textContent = format(moment);
     if (format === relative) time.title = datesAndTimes.format(moment);
   }

@@ -41,6 +41,10 @@ function start(viewer) {
   }
   viewer.addEventListener("fullscreenchange", tools.fit);
   viewer.querySelector("img").addEventListener("load", tools.fit);
+  viewer.querySelector("[data-overlay]")?.addEventListener("error", ({ target }) => {
+    if (!target.hidden) toggleOverlay(viewer, viewer.querySelector("[data-tool=overlay]"));
+    viewer.querySelector(".viewer-caption").textContent = `${target.alt} did not load.`;
+  });
   stage.addEventListener("panzoomchange", ({ detail }) => {
     // A finger scrolls the page until the image is zoomed; then it moves the image.
     zoom.setOptions({ touchAction: zoomed() ? "none" : "pan-y", cursor: zoomed() ? "grab" : "" });

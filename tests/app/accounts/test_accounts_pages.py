@@ -1,0 +1,50 @@
+import pytest
+
+from app.accounts.password_links import issue_password_link
+from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
+from tests.samples import PASSWORD
+
+
+@pytest.fixture
+def visitor(anonymous):
+    anonymous.get("/login")
+    anonymous.headers[CSRF_HEADER] = anonymous.cookies[CSRF_COOKIE]
+    return anonymous
+
+
+@pytest.mark.parametrize(
+    ("wanted", "reached"),
+    [
+        ("/cases?status=needs_plan", "/cases?status=needs_plan"),
+        ("//example.org", "/"),
+        ("/\\example.org", "/"),
+        ("/\t/example.org", "/"),
+        ("https://example.org", "/"),
+    ],
+)
+def test_logging_in_leads_only_to_this_server(visitor, make_user, wanted, reached):
+    response = visitor.post("/login", data={"email": make_user().email, "password": PASSWORD, "next": wanted})
+    assert response.headers["Location"] == reached
+
+
+def test_a_wrong_password_is_explained_and_logs_no_one_in(visitor, make_user):
+    response = visitor.post("/login", data={"email": make_user().email, "password": "wrong"})
+    assert (response.status_code, "password is wrong" in response.text) == (422, True)
+    assert visitor.get("/cases").headers["Location"] == "/login?next=%2Fcases"
+
+
+def test_logging_out_ends_the_login_on_the_server(browser_client):
+    client = browser_client()
+    cookies = dict(client.cookies)
+    client.post("/logout")
+    client.cookies = cookies
+    assert client.get("/cases").status_code == 303
+
+
+def test_a_link_sets_a_password_once_and_survives_a_typing_error(clinic, visitor, make_user):
+    link = issue_password_link(clinic, None, user_id=make_user().id)
+    password = " a long new password "
+    assert "differ" in visitor.post(link, data={"password": password, "password_again": "other"}).text
+    assert visitor.post(link, data={"password": password, "password_again": password}).status_code == 303
+    assert visitor.get("/cases").status_code == 200
+    assert "has been used" in visitor.get(link).text

@@ -1,0 +1,31 @@
+import re
+
+from tests.samples import REFERRED, new_case
+
+
+def test_a_claimed_case_takes_no_other_verdict_until_released(api, browser_client):
+    review = f"/queue/{new_case(api(), REFERRED)['id']}"
+    holder, other = browser_client("reviewer"), browser_client("reviewer")
+    holder.post(f"{review}/claim")
+    assert "Record the verdict" not in other.get(review).text
+    refusal = other.post(f"{review}/verdict", data={"decision": "discharge"})
+    assert refusal.status_code == 409
+    assert f"{holder.user.name} is reviewing" in refusal.text
+    holder.post(f"{review}/release")
+    assert other.get("/queue/count").text == "1"
+    assert other.post(f"{review}/verdict", data={"decision": "discharge"}).status_code == 303
+    assert other.get("/queue/count").text == ""
+
+
+def test_the_referrer_sees_an_amended_verdict_in_place_of_the_models_advice(api, browser_client):
+    case_id = new_case(api())["id"]
+    clinician, reviewer = browser_client("clinician"), browser_client("reviewer")
+    clinician.post(f"/cases/{case_id}/refer", data={"question": "Excise or watch?"})
+    assert "Excise or watch?" in reviewer.get("/queue").text
+    for decision in ("monitor", "biopsy"):
+        form = reviewer.get(f"/queue/{case_id}").text
+        hidden = dict(re.findall(r'name="(assessment_id|amends)" value="([^"]+)"', form))
+        reviewer.post(f"/queue/{case_id}/verdict", data={"decision": decision, **hidden})
+    page = clinician.get(f"/cases/{case_id}").text
+    assert "Follow the expert&#39;s verdict: biopsy." in page
+    assert "Amends the verdict “monitor”" in page

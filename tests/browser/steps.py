@@ -1,0 +1,42 @@
+"""What people do on many pages, and what must hold on every page."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.samples import PASSWORD
+
+DESKTOP = {"width": 1440, "height": 900}
+PHONE = {"width": 360, "height": 740}
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def log_in(page, user):
+    page.get_by_label("Email", exact=True).fill(user.email)
+    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    press(page, "Log in")
+
+
+def choose_photo(page, data, name="lesion.jpg"):
+    with page.expect_file_chooser() as chooser:
+        page.locator("[data-picks=file]:visible").click()
+    chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": data})
+
+
+def finding(page, label, state):
+    return page.get_by_role("radiogroup", name=label, exact=True).get_by_label(state)
+
+
+def check_page(page):
+    """At desktop and phone width: axe-core finds nothing, and nothing scrolls sideways."""
+    page.wait_for_load_state()
+    expect(page.locator("footer")).to_contain_text("not a cleared medical device")
+    before = page.viewport_size
+    for size in (DESKTOP, PHONE):
+        page.set_viewport_size(size)
+        results = Axe().run(page)
+        assert results.violations_count == 0, results.generate_report()
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+    page.set_viewport_size(before)
