@@ -15,7 +15,7 @@ class Clinic:
     def __init__(self, settings: Settings) -> None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.settings = settings
-        self.db = Database(settings.database_url or f"sqlite:///{settings.data_dir / 'lesionwise.db'}")
+        self.db = Database(settings.database_url or settings.data_dir / "lesionwise.db")
         migrate(self.db)
         self.images = ImageStore(settings.image_store_url or settings.data_dir / "images")
         self.model = ModelSource(settings.bundle_dir)

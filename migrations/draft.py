@@ -35,7 +35,7 @@ def _render_plain_type(kind: str, item: Any, _context: object) -> str | Literal[
 
 
 def draft(name: str, scratch: Path) -> None:
-    db = Database(f"sqlite:///{scratch / 'draft.db'}")
+    db = Database(scratch / "draft.db")
     migrate(db)
     with db.engine.connect() as connection:
         operations = missing_operations(connection)

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
 from app.cases.models import Case
-from app.errors import NotFound
+from app.errors import Conflict, NotFound
 
 
 def visible_cases(actor: Actor) -> Select[Case]:
@@ -25,3 +25,11 @@ def lock_case(session: Session, actor: Actor, case_id: UUID) -> Case:
     """Begin every change with this: it holds the case, and all under it, until the transaction ends."""
     session.execute(select(Case.id).where(Case.id == case_id).with_for_update())
     return find_case(session, actor, case_id)
+
+
+def lock_as_assessed(session: Session, actor: Actor, case_id: UUID, assessment_id: UUID | None) -> Case:
+    """For a change that rests on the assessment which the actor last saw, if they name one."""
+    case = lock_case(session, actor, case_id)
+    if assessment_id and assessment_id != case.latest.id:
+        raise Conflict("This case has a new photo or new findings. Look at them first.", code="case_changed")
+    return case

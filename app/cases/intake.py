@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
 from app.accounts.models import Account
-from app.cases.access import find_case, lock_case, visible_cases
+from app.cases.access import find_case, lock_as_assessed, visible_cases
 from app.cases.changes import record_change
 from app.cases.models import Case, CaseAssessment, CaseImage, ImageKind
 from app.cases.photos import check_same_patient, read_photo, storing_image
@@ -18,6 +18,7 @@ from app.inference.known_facts import fill_gaps, with_dicom_facts
 from app.patients.models import Lesion
 from app.patients.registry import find_or_add_patient
 from app.review.referrals import open_referral
+from app.storage.tables import now
 from ml.photos.photo import Photo
 from ml.presentation import Presentation
 from ml.vocabulary import Diagnosis
@@ -38,9 +39,9 @@ def _create(clinic: Clinic, actor: Actor, image: bytes, new: NewCase, attempt: A
     if new.lesion.id:
         new = _with_known_lesion(clinic, actor, new)
     check_same_patient(photo, new.patient.identifier)
-    with storing_image(clinic, image, photo, ImageKind.DERMOSCOPIC) as (stored, written):
+    with storing_image(clinic, image, photo, ImageKind.DERMOSCOPIC) as when_stored:
         assessment = _assess(clinic, photo, new.presentation)
-        written.result()
+        stored = when_stored()
         with clinic.db.write() as session:
             case = Case(
                 created_by=session.get_one(Account, actor.id),
@@ -64,7 +65,7 @@ def reassess_case(clinic: Clinic, actor: Actor, *, case_id: UUID, presentation: 
     photo = read_photo(clinic.images.get(latest.image_id))
     assessment = _assess(clinic, photo, latest.presentation.model_copy(update=changed))
     with clinic.db.write() as session:
-        case = lock_case(session, actor, case_id)
+        case = lock_as_assessed(session, actor, case_id, latest.id)
         _attach(case, actor, assessment, session.get_one(CaseImage, latest.image_id))
         return record_change(session, actor, case, "case.reassessed")
 
@@ -75,11 +76,11 @@ def retake_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes) -
         before = CaseView.of(case := find_case(session, actor, case_id))
     photo = read_photo(image)
     check_same_patient(photo, before.patient.identifier)
-    with storing_image(clinic, image, photo, ImageKind.DERMOSCOPIC) as (stored, written):
+    with storing_image(clinic, image, photo, ImageKind.DERMOSCOPIC) as when_stored:
         assessment = _assess(clinic, photo, case.latest.presentation)
-        written.result()
+        stored = when_stored()
         with clinic.db.write() as session:
-            case = lock_case(session, actor, case_id)
+            case = lock_as_assessed(session, actor, case_id, before.assessment_id)
             case.images.append(stored)
             _attach(case, actor, assessment, stored)
             if case.expert_wants_photo:
@@ -123,7 +124,7 @@ def _lesion_for(session: Session, new: NewCase, presentation: Presentation) -> L
 
 
 def _with_known_lesion(clinic: Clinic, actor: Actor, new: NewCase) -> NewCase:
-    """A follow-up inherits what cannot have changed, and must not contradict it."""
+    """A follow-up inherits what is known of the patient and the site, and must not contradict the record."""
     with clinic.db.read() as session:
         cases = visible_cases(actor).where(Case.lesion_id == new.lesion.id)
         case = session.scalar(cases.order_by(Case.created_at.desc()).limit(1))
@@ -138,6 +139,9 @@ def _with_known_lesion(clinic: Clinic, actor: Actor, new: NewCase) -> NewCase:
     ):
         if entered and entered != recorded:
             raise Invalid("This differs from the lesion's record.", code="lesion_mismatch", field=field)
-    patient = fill_gaps(new.patient, **known.patient.model_dump(exclude={"id", "age"}))
+    age = known.patient.age
+    if age is not None:  # or a child's follow-up would pass for an adult's
+        age += int((now() - known.created_at).days / 365.25)
+    patient = fill_gaps(new.patient, **known.patient.model_dump(exclude={"id", "age"}), age=age)
     lesion = fill_gaps(new.lesion, site=known.lesion.site)
     return new.model_copy(update={"patient": patient, "lesion": lesion})

@@ -1,9 +1,8 @@
 """An uploaded file on its way to being a case's image."""
 
-import hashlib
-from collections.abc import Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from uuid import uuid4
 
 from sqlalchemy.exc import IntegrityError
 
@@ -32,21 +31,22 @@ def check_same_patient(photo: Photo, identifier: str | None) -> None:
 @contextmanager
 def storing_image(
     clinic: Clinic, data: bytes, photo: Photo, kind: ImageKind
-) -> Iterator[tuple[CaseImage, Future[None]]]:
-    """The image's row, and its write under way. Wait for the write before committing the row."""
-    image = CaseImage(
-        kind=kind,
-        sha256=hashlib.sha256(data).hexdigest(),
-        media_type=photo.media_type,
-        size_bytes=len(data),
-        width=photo.width,
-        height=photo.height,
-    )
-    written = clinic.images.start_put(image.id, data)
+) -> Iterator[Callable[[], CaseImage]]:
+    """Writes the image in the background. What it yields waits until that is durable, and gives the row."""
+    image_id = uuid4()
+    sha256 = clinic.images.start_put(image_id, data)
     try:
-        yield image, written
+        yield lambda: CaseImage(
+            id=image_id,
+            kind=kind,
+            sha256=sha256.result(),
+            media_type=photo.media_type,
+            size_bytes=len(data),
+            width=photo.width,
+            height=photo.height,
+        )
     except (AppError, IntegrityError):
         # Only a refusal is sure to have committed nothing. After any other failure the row may exist.
-        if written.exception() is None:
-            clinic.images.delete(image.id)
+        if sha256.exception() is None:
+            clinic.images.delete(image_id)
         raise

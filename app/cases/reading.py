@@ -1,10 +1,10 @@
 """Reading cases and their images. Every read is audited before anything is returned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from uuid import UUID
 
 from pydantic import TypeAdapter
-from sqlalchemy import Select, select
+from sqlalchemy import ColumnElement, Select, select
 
 from app.accounts.actor import Actor
 from app.audit.trail import audit
@@ -45,11 +45,12 @@ def read_image(
     clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUID | None = None, max_side: int | None = None
 ) -> bytes:
     """A JPEG without metadata; of the image last assessed unless another is named."""
-    with clinic.db.write() as session:
+    with clinic.db.read() as session:
         case = find_case(session, actor, case_id)
-        image_id = image_id or case.latest.image_id
-        if image_id not in {image.id for image in case.images}:
-            raise NotFound("This case has no such image.")
+    image_id = image_id or case.latest.image_id
+    if image_id not in {image.id for image in case.images}:
+        raise NotFound("This case has no such image.")
+    with clinic.db.write() as session:
         audit(session, actor, "case.image_viewed", subject_id=case.id, image_id=str(image_id))
     return display_jpeg(clinic.images.get(image_id), max_side)
 
@@ -65,17 +66,28 @@ def show_cases(
 
 
 def _matching(actor: Actor, where: CaseFilter) -> Select[Case]:
-    equal = where.model_dump(include={"status", "outcome", "lesion_id", "external_id"}, exclude_none=True)
-    cases = visible_cases(actor).filter_by(**equal)
+    cases = visible_cases(actor).filter_by(
+        **where.model_dump(include={"status", "outcome"}, exclude_none=True)
+    )
     if where.mine:
         cases = cases.where(Case.created_by_id == actor.id)
     if where.changed_since:
         cases = cases.where(Case.updated_at >= where.changed_since)
+    sought = list(_sought(where))
+    if sought and cases.whereclause is not None:
+        # SQLite would walk a broad filter's index to save a sort. IS TRUE hides those indexes from it.
+        cases = select(Case).where(cases.whereclause.is_(True))
+    return cases.where(*sought)
+
+
+def _sought(where: CaseFilter) -> Iterator[ColumnElement[bool]]:
+    """The filters that match only a few cases."""
+    if where.external_id:
+        yield Case.external_id == where.external_id
+    if where.lesion_id:
+        yield Case.lesion_id == where.lesion_id
     if where.patient_id:
-        cases = cases.where(
-            Case.lesion_id.in_(select(Lesion.id).where(Lesion.patient_id == where.patient_id))
-        )
+        yield Case.lesion_id.in_(select(Lesion.id).where(Lesion.patient_id == where.patient_id))
     if isinstance(where, CaseSearch) and where.patient_identifier:
         lesions = select(Lesion.id).join(Patient).where(Patient.identifier == where.patient_identifier)
-        cases = cases.where(Case.lesion_id.in_(lesions))
-    return cases
+        yield Case.lesion_id.in_(lesions)

@@ -1,5 +1,6 @@
 """Opening the clinic and its model for a command, with a plain message when that cannot be done."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ def open_clinic() -> "Clinic":
     from app.clinic import Clinic
     from app.settings import Settings
 
+    os.umask(0o077)  # whatever is written from here on is patient data
     try:
         return Clinic(Settings())
     except ArgumentError:

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from app.accounts.actor import Actor
-from app.cases.access import lock_case
+from app.cases.access import lock_as_assessed
 from app.cases.changes import record_change
 from app.cases.models import Case
 from app.cases.schemas import CaseView
@@ -18,10 +18,7 @@ from app.storage.tables import now
 def give_verdict(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewVerdict) -> CaseView:
     """Needs no claim, but respects another's. An amendment must name the verdict that it corrects."""
     with clinic.db.write() as session:
-        case = lock_case(session, actor, case_id)
-        if new.assessment_id and new.assessment_id != case.latest.id:
-            message = "This case has a new photo or new findings. Look at them before you answer."
-            raise Conflict(message, code="case_changed")
+        case = lock_as_assessed(session, actor, case_id, new.assessment_id)
         referral = _amended_referral(case, new.amends) if new.amends else referral_free_for(case, actor)
         referral.answered_at = referral.answered_at or now()
         referral.claimant = referral.claim_expires_at = None

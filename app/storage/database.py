@@ -2,17 +2,22 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 
-from sqlalchemy import create_engine, event, make_url
+from sqlalchemy import URL, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        parsed = make_url(url)
+    def __init__(self, location: Path | str) -> None:
+        """A SQLite file, or a URL."""
+        parsed = (
+            URL.create("sqlite", database=str(location)) if isinstance(location, Path) else make_url(location)
+        )
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
         self._one_writer: AbstractContextManager[object]
         if self.is_sqlite:
@@ -51,5 +56,17 @@ class Database:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    _switch_to_wal(connection)
+    for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _switch_to_wal(connection: sqlite3.Connection, tries: int = 100) -> None:
+    """When two processes open a new file together, SQLite refuses one at once, whatever its timeout."""
+    try:
+        connection.execute("PRAGMA journal_mode=WAL")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries:
+            raise
+        time.sleep(0.02)
+        _switch_to_wal(connection, tries - 1)

@@ -1,5 +1,6 @@
 """Original image bytes, in a folder or an S3 bucket."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,8 +19,8 @@ class ImageStore:
         self._store = LocalStore(location, mkdir=True) if isinstance(location, Path) else from_url(location)
         self._writers = ThreadPoolExecutor(thread_name_prefix="image-writer")
 
-    def put(self, image_id: UUID, data: bytes) -> None:
-        """Returns once the bytes would survive a power cut."""
+    def put(self, image_id: UUID, data: bytes) -> str:
+        """Returns their SHA-256 once the bytes would survive a power cut."""
         key = _key(image_id)
         with _reporting_failure():
             self._store.put(key, data, use_multipart=False)
@@ -27,8 +28,9 @@ class ImageStore:
                 # obstore renames the file into place but leaves it in the page cache.
                 for path in (root / key, (root / key).parent, root):
                     _fsync(path)
+        return hashlib.sha256(data).hexdigest()
 
-    def start_put(self, image_id: UUID, data: bytes) -> Future[None]:
+    def start_put(self, image_id: UUID, data: bytes) -> Future[str]:
         return self._writers.submit(self.put, image_id, data)
 
     def get(self, image_id: UUID) -> bytes:

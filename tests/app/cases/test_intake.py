@@ -123,7 +123,7 @@ def test_a_follow_up_inherits_from_its_lesion_and_may_not_contradict_it(api):
     first = new_case(client, DESIGN_EXAMPLE)
     same_lesion = {"id": first["lesion"]["id"]}
     second = new_case(client, {"lesion": same_lesion})
-    assert second["patient"] == first["patient"] | {"age": None}
+    assert second["patient"] == first["patient"]
     assert second["lesion"] == first["lesion"] | {"size_mm": None}
     other_patient = post_case(client, {"lesion": same_lesion, "patient": {"identifier": "B-2"}})
     assert other_patient.json()["code"] == "lesion_mismatch"

@@ -36,10 +36,12 @@ def test_filters_and_search(api):
         {"mine": True},
         {"status": "awaiting_review"},
         {"external_id": "V1"},
+        {"external_id": "V1", "mine": True, "status": "awaiting_review"},
         {"patient_id": ours["patient"]["id"]},
         {"lesion_id": ours["lesion"]["id"]},
     ):
         assert ids(all_pages(client, "/api/v1/cases", **query)) == [ours["id"]]
+    assert all_pages(client, "/api/v1/cases", external_id="V1", status="assessed") == []
     assert theirs["id"] in ids(all_pages(client, "/api/v1/cases", outcome="retake"))
     found = api(read_only=True).post("/api/v1/cases/search", json={"patient_identifier": "A-17"})
     assert ids(found.json()["items"]) == [ours["id"]]

@@ -8,7 +8,7 @@ from app.storage.database import Database
 
 
 def test_sqlite_is_durable_and_checks_references(tmp_path):
-    with Database(f"sqlite:///{tmp_path / 'a.db'}").read() as session:
+    with Database(tmp_path / "a.db").read() as session:
         pragmas = [
             session.scalar(text(f"PRAGMA {name}")) for name in ("journal_mode", "synchronous", "foreign_keys")
         ]

@@ -1,0 +1,65 @@
+"""A list costs the same at any size if it reads no whole table, and sorts no more than a patient's cases."""
+
+from uuid import uuid4
+
+import pytest
+from sqlalchemy import event
+
+from app.cases.reading import list_cases
+from app.cases.schemas import CaseSearch
+from app.review.queue import list_queue
+from app.review.schemas import QueueFilter
+from tests.samples import REFERRED, blank_picture, new_case
+
+
+@pytest.fixture
+def database_url():
+    return None
+
+
+def plan_of(clinic, list_page):
+    queries = []
+    event.listen(clinic.db.engine, "before_cursor_execute", lambda *call: queries.append(call[2:4]))
+    list_page()
+    statement, parameters = queries[0]
+    with clinic.db.engine.connect() as connection:
+        return [
+            step[-1] for step in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", parameters)
+        ]
+
+
+@pytest.mark.parametrize(
+    ("service", "where"),
+    [
+        (list_cases, CaseSearch()),
+        (list_cases, CaseSearch(status="awaiting_review")),
+        (list_cases, CaseSearch(outcome="retake")),
+        (list_cases, CaseSearch(mine=True)),
+        (list_cases, CaseSearch(changed_since="2020-01-01T00:00:00Z")),
+        (list_queue, QueueFilter()),
+        (list_queue, QueueFilter(urgency="soon")),
+    ],
+)
+def test_a_later_page_seeks_in_an_index_and_sorts_nothing(clinic, api, service, where):
+    client = api()
+    for _ in range(2):
+        new_case(client, REFERRED, blank_picture())
+    cursor = service(clinic, client.actor, where=where.model_copy(update={"limit": 1})).next
+    later = where.model_copy(update={"cursor": cursor})
+    plan = plan_of(clinic, lambda: service(clinic, client.actor, where=later))
+    assert all(step.startswith("SEARCH") for step in plan), plan
+
+
+@pytest.mark.parametrize(
+    "where",
+    [{"patient_identifier": "7"}, {"patient_id": uuid4()}, {"lesion_id": uuid4()}, {"external_id": "V1"}],
+)
+@pytest.mark.parametrize("also", [{}, {"status": "assessed"}, {"mine": True}])
+def test_a_search_starts_from_what_is_sought(clinic, api, where, also):
+    actor = api().actor
+    plan = plan_of(clinic, lambda: list_cases(clinic, actor, where=CaseSearch(**where, **also)))
+    from_cases = [step for step in plan if " cases " in step]
+    assert all("lesion_id=?" in step or "external_id=?" in step or "(id=?)" in step for step in from_cases), (
+        plan
+    )
+    assert not any(step.startswith("SCAN") for step in plan), plan
