@@ -16,8 +16,19 @@ class Link:
 
 
 LINKS = (
+    Link("Home", "/home", "house"),
     Link("Cases", "/cases", "clipboard-list"),
+    Link("Patients", "/patients", "users"),
     Link("Queue", "/queue", "inbox", Role.REVIEWER, count_path="/queue/count"),
+    Link("Histology", "/histology", "microscope"),
+    Link("Batches", "/batches", "layers"),
+    Link("Model card", "/model-card", "book-open"),
+    Link("Dashboard", "/admin/dashboard", "chart-column", Role.ADMIN, "Admin"),
+    Link("Model", "/admin/model", "sliders-horizontal", Role.ADMIN, "Admin"),
+    Link("Users", "/admin/users", "user", Role.ADMIN, "Admin"),
+    Link("Keys", "/admin/keys", "key-round", Role.ADMIN, "Admin"),
+    Link("Webhooks", "/admin/webhooks", "webhook", Role.ADMIN, "Admin"),
+    Link("Audit trail", "/admin/audit", "scroll-text", Role.ADMIN, "Admin"),
 )
 
 

@@ -10,7 +10,15 @@ from app.http.routing import GuardedRoute, page_router
 
 # Adding to these lists publishes something: think first.
 UNGUARDED = {"/static", "/api/v1/openapi.json"}
-PUBLIC = {"/health/live", "/health/ready", "/login", "/logout", "/password/{token}"}
+PUBLIC = {
+    "/health/live",
+    "/health/ready",
+    "/login",
+    "/logout",
+    "/password/{token}",
+    "/fhir/metadata",
+    "/api/docs",
+}
 # Where the design names the role, it is checked against this and not against the route's own word.
 ROLE_BY_PATH = {
     r"/(queue|claim|verdicts?)\b": Role.REVIEWER,
