@@ -27,6 +27,8 @@ from app.server import create_app
 from app.settings import Settings
 from tests.samples import PASSWORD, picture
 
+pytest_plugins = ["tests.real_images"]
+
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 POSTGRES_URL = os.environ.get("LESIONWISE_TEST_POSTGRES_URL")
 FAIL_ON_SKIP = bool(os.environ.get("LESIONWISE_TEST_FAIL_ON_SKIP"))
