@@ -1,0 +1,1 @@
+"""What the pathologist found, recorded against a case."""
