@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 BaseUrl = Annotated[str, Field(pattern="^https?://"), AfterValidator(lambda url: url.rstrip("/"))]
@@ -22,3 +22,14 @@ class Settings(BaseSettings):
     claim_minutes: PositiveFloat = Field(30, description="A reviewer's claim lapses after this long.")
     inference_workers: PositiveInt = Field(2, description="Uploads assessed at the same time.")
     inference_capacity: PositiveInt = Field(128, description="Uploads running or waiting; more get a 503.")
+    upload_megabytes: int = Field(512, ge=64, description="Bytes of uploads in flight; more get a 503.")
+    metrics_token: SecretStr | None = Field(None, min_length=16, description="Opens /metrics and no more.")
+    drain_seconds: NonNegativeInt = Field(0, description="Keep serving this long after being told to stop.")
+
+    @property
+    def database(self) -> Path | str:
+        return self.database_url or self.data_dir / "lesionwise.db"
+
+    @property
+    def image_store(self) -> Path | str:
+        return self.image_store_url or self.data_dir / "images"

@@ -1,5 +1,7 @@
 """Connections and transactions, alike on SQLite and Postgres."""
 
+import hashlib
+import secrets
 import sqlite3
 import threading
 import time
@@ -7,9 +9,17 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from sqlalchemy import URL, create_engine, event, make_url
+from sqlalchemy import URL, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
+
+# Without these, a server that vanishes without closing its connections holds a request for many minutes.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
 
 
 class Database:
@@ -33,7 +43,7 @@ class Database:
                 hide_parameters=True,
                 pool_size=10,
                 pool_pre_ping=True,
-                connect_args={"connect_timeout": 5},
+                connect_args=_POSTGRES_TIMEOUTS,
             )
             self._one_writer = nullcontext()
         else:
@@ -50,6 +60,19 @@ class Database:
             if self.is_sqlite:
                 session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             yield session
+
+    def identity(self) -> str:
+        """Tells this database from any other, even from a restored copy or a new one at the same address."""
+        with self.write() as session:
+            if self.is_sqlite:
+                if not (stamp := session.scalar(text("PRAGMA user_version"))):
+                    stamp = 1 + secrets.randbits(30)
+                    session.execute(text(f"PRAGMA user_version={stamp}"))
+                facts = [stamp, Path(self.engine.url.database or "").resolve()]
+            else:
+                query = "SELECT system_identifier, to_regclass('accounts')::oid FROM pg_control_system()"
+                facts = [*session.execute(text(query)).one(), self.engine.url.host, self.engine.url.database]
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def close(self) -> None:
         self.engine.dispose()

@@ -1,68 +1,45 @@
-"""Original image bytes, in a folder or an S3 bucket."""
+"""A running clinic's images and other files. Each is marked until a row is known to name it."""
 
-import hashlib
-import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from uuid import UUID
 
-from obstore.exceptions import BaseError
-from obstore.store import LocalStore, from_url
-
-from app.errors import Unavailable
+from app.storage.objects import ObjectStore, reporting_failure
 
 
-class ImageStore:
-    def __init__(self, location: Path | str) -> None:
-        self._store = LocalStore(location, mkdir=True) if isinstance(location, Path) else from_url(location)
+class ImageStore(ObjectStore):
+    def __init__(self, location: Path | str, *, owner: str = "none") -> None:
+        """`owner` is the database's identity, so that no other database ever judges these marks."""
+        super().__init__(location)
+        self._marks = f"unsettled/{owner}"
         self._writers = ThreadPoolExecutor(thread_name_prefix="image-writer")
 
-    def put(self, image_id: UUID, data: bytes) -> str:
-        """Returns their SHA-256 once the bytes would survive a power cut."""
-        key = _key(image_id)
-        with _reporting_failure():
-            self._store.put(key, data, use_multipart=False)
-            if isinstance(self._store, LocalStore) and (root := self._store.prefix):
-                # obstore renames the file into place but leaves it in the page cache.
-                for path in (root / key, (root / key).parent, root):
-                    _fsync(path)
-        return hashlib.sha256(data).hexdigest()
+    def put(self, object_id: UUID, data: bytes) -> str:
+        self.mark(object_id)
+        return super().put(object_id, data)
 
-    def start_put(self, image_id: UUID, data: bytes) -> Future[str]:
-        return self._writers.submit(self.put, image_id, data)
+    def start_put(self, object_id: UUID, data: bytes) -> Future[str]:
+        return self._writers.submit(self.put, object_id, data)
 
-    def get(self, image_id: UUID) -> bytes:
-        with _reporting_failure():
-            return bytes(self._store.get(_key(image_id)).bytes())
+    def mark(self, object_id: UUID) -> None:
+        """The sweep will delete this object unless a row names it by then."""
+        with reporting_failure():
+            self._store.put(f"{self._marks}/{object_id.hex}", b"")
 
-    def delete(self, image_id: UUID) -> None:
-        with _reporting_failure(), suppress(FileNotFoundError):
-            self._store.delete(_key(image_id))
+    def marked(self, *, before: datetime) -> Iterator[list[UUID]]:
+        with reporting_failure():
+            for marks in self._store.list(self._marks, chunk_size=500):
+                yield [UUID(Path(mark["path"]).name) for mark in marks if mark["last_modified"] < before]
+
+    def settle(self, object_id: UUID, *, keep: bool) -> None:
+        if not keep:
+            self.delete(object_id)
+        with reporting_failure(), suppress(FileNotFoundError):
+            self._delete_half_written(object_id)
+            self._store.delete(f"{self._marks}/{object_id.hex}")
 
     def close(self) -> None:
         self._writers.shutdown()
-
-
-def _key(image_id: UUID) -> str:
-    return f"{image_id.hex[:2]}/{image_id.hex}"
-
-
-def _fsync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def _reporting_failure() -> Iterator[None]:
-    try:
-        yield
-    except (BaseError, OSError) as error:
-        raise Unavailable(
-            "The image store is full or cannot be reached. Try again, or tell your administrator.",
-            code="image_store_unavailable",
-        ) from error
