@@ -1,49 +1,45 @@
 """The last step of every change to a case."""
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
 from app.audit.trail import audit
-from app.cases.models import Case, CaseStatus
+from app.cases import progress
+from app.cases.change_clock import change_time
+from app.cases.models import Case
 from app.cases.schemas import CaseView
-from app.review.models import Decision
+from app.histology.missed import track_missed_cancer
+from app.histology.models import MALIGNANT, Histology, stands
+from app.patients.models import Lesion
 from app.review.urgency import urgency_of
-from app.storage.tables import now
-from ml.assessment import Outcome
-
-_STATUS_WITHOUT_VERDICT = {
-    Outcome.RETAKE: CaseStatus.NEEDS_RETAKE,
-    Outcome.SUSPICIOUS: CaseStatus.NEEDS_PLAN,
-    Outcome.UNCERTAIN: CaseStatus.NEEDS_PLAN,
-    Outcome.LIKELY_BENIGN: CaseStatus.ASSESSED,
-}
 
 
 def record_change(session: Session, actor: Actor, case: Case, action: str, **details: str) -> CaseView:
     """Bring the derived columns up to date and audit the change, inside the caller's transaction."""
+    if case.histology_results:
+        note_cancer(session, case.lesion)
+        track_missed_cancer(session, case)
     case.outcome = case.latest.outcome
     case.urgency = urgency_of(case.latest.result, case.latest.presentation.concern)
     if referral := case.open_referral:
         case.urgency = referral.urgency
-    case.status = _status_of(case)
-    case.updated_at = now()
+    case.status = progress.status_of(case)
+    case.signoff = progress.signoff_of(case)
+    case.need = progress.need_of(case)
+    case.recall_on = case.plan.recall_on if case.plan and not case.recall_met_by_id else None
+    case.biopsy_planned_at = progress.biopsy_planned_at(case)
+    case.updated_at = change_time(session)
     session.add(case)
     audit(session, actor, action, subject_id=case.id, **details)
     session.flush()
     return CaseView.of(case)
 
 
-def _status_of(case: Case) -> CaseStatus:
-    if case.open_referral:
-        return CaseStatus.AWAITING_REVIEW
-    if case.expert_wants_photo:
-        return CaseStatus.NEEDS_RETAKE
-    verdict = case.verdict
-    if verdict and verdict.assessment_id == case.latest.id:
-        return CaseStatus.REVIEWED
-    # A later, milder assessment does not clear what was called suspicious or an expert wanted seen.
-    wanted_seen = verdict and verdict.decision in (Decision.BIOPSY, Decision.SEE_IN_PERSON)
-    was_suspicious = any(assessment.outcome is Outcome.SUSPICIOUS for assessment in case.assessments)
-    if case.outcome is Outcome.LIKELY_BENIGN and (wanted_seen or was_suspicious):
-        return CaseStatus.NEEDS_PLAN
-    return _STATUS_WITHOUT_VERDICT[case.outcome]
+def note_cancer(session: Session, lesion: Lesion) -> None:
+    """Kept on the lesion, so that none of its cases can reassure."""
+    session.execute(select(Lesion.id).where(Lesion.id == lesion.id).with_for_update(key_share=True))
+    found = select(Histology.diagnosis).join(Case).where(Case.lesion_id == lesion.id, stands())
+    diagnoses = set(session.scalars(found))
+    session.refresh(lesion, ["cancer"])
+    lesion.cancer = next((cancer for cancer in MALIGNANT if cancer in diagnoses), None)

@@ -1,16 +1,20 @@
 """From an upload to a stored, assessed and, where needed, referred case. Run these through the gate."""
 
+from contextlib import ExitStack
 from uuid import UUID
 
 from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
 from app.accounts.models import Account
-from app.cases.access import find_case, lock_as_assessed, visible_cases
+from app.care.models import Impression
+from app.care.recalls import meet_recalls
+from app.cases.access import find_case, lock_as_assessed, lock_case, visible_cases
 from app.cases.changes import record_change
 from app.cases.models import Case, CaseAssessment, CaseImage, ImageKind
 from app.cases.photos import check_same_patient, read_photo, storing_image
 from app.cases.retries import Attempt
+from app.cases.same_image import note_same_image
 from app.cases.schemas import CaseView, NewCase
 from app.clinic import Clinic
 from app.errors import Invalid
@@ -18,43 +22,88 @@ from app.inference.known_facts import fill_gaps, with_dicom_facts
 from app.patients.models import Lesion
 from app.patients.registry import find_or_add_patient
 from app.review.referrals import open_referral
+from app.review.second_read import sample_for_second_read
 from app.storage.tables import now
+from ml.assessment import Assessment
 from ml.photos.photo import Photo
 from ml.presentation import Presentation
 from ml.vocabulary import Diagnosis
 
 
 def create_case(
-    clinic: Clinic, actor: Actor, *, image: bytes, new: NewCase, idempotency_key: str | None = None
+    clinic: Clinic,
+    actor: Actor,
+    *,
+    image: bytes,
+    new: NewCase,
+    context_image: bytes | None = None,
+    idempotency_key: str | None = None,
 ) -> CaseView:
-    """Returns once the image and the rows are durable. A retry under the same key gives the same case."""
+    """Returns once the images and the rows are durable. A retry under the same key gives the same case."""
     if idempotency_key is None:
-        return _create(clinic, actor, image, new, None)
-    attempt = Attempt.of(idempotency_key, image, new)
-    return attempt.once(clinic, actor, lambda: _create(clinic, actor, image, new, attempt))
+        return _create(clinic, actor, image, context_image, new, None)
+    attempt = Attempt.of(idempotency_key, image + (context_image or b""), new)
+    return attempt.once(clinic, actor, lambda: _create(clinic, actor, image, context_image, new, attempt))
 
 
-def _create(clinic: Clinic, actor: Actor, image: bytes, new: NewCase, attempt: Attempt | None) -> CaseView:
+def _create(
+    clinic: Clinic, actor: Actor, image: bytes, context: bytes | None, new: NewCase, attempt: Attempt | None
+) -> CaseView:
     photo = read_photo(image)
-    if new.lesion.id:
-        new = _with_known_lesion(clinic, actor, new)
-    check_same_patient(photo, new.patient.identifier)
-    with storing_image(clinic, image, photo, ImageKind.DERMOSCOPIC) as when_stored:
+    uploads = [(image, photo, ImageKind.DERMOSCOPIC)]
+    if context is not None:
+        uploads.append((context, read_photo(context, "context_image"), ImageKind.CONTEXT))
+    new = _completed(clinic, actor, new, [each for _, each, _ in uploads])
+    with ExitStack() as storing:
+        being_stored = [storing.enter_context(storing_image(clinic, *upload)) for upload in uploads]
         assessment = _assess(clinic, photo, new.presentation)
-        stored = when_stored()
+        images = [when_stored() for when_stored in being_stored]
         with clinic.db.write() as session:
+            author = session.get_one(Account, actor.id)
             case = Case(
-                created_by=session.get_one(Account, actor.id),
+                created_by=author,
                 lesion=_lesion_for(session, new, assessment.presentation),
                 external_id=new.external_id,
                 idempotency_key=attempt and attempt.key,
                 request_sha256=attempt and attempt.request_sha256,
-                images=[stored],
+                images=images,
                 assessments=[],
                 referrals=[],
+                plans=[],
+                impressions=[],
+                histology_results=[],
             )
-            _attach(case, actor, assessment, stored, question=new.question)
+            if new.impression:
+                case.impressions.append(
+                    Impression(author=author, diagnosis=new.impression, disagrees=False, note="")
+                )
+            _attach(case, actor, assessment, images[0], question=new.question)
+            sample_for_second_read(clinic, case, actor)
+            note_same_image(session, actor, case)
+            if new.lesion.id:
+                meet_recalls(session, actor, case)
             return record_change(session, actor, case, "case.created")
+
+
+def assess_only(clinic: Clinic, actor: Actor, *, image: bytes, new: NewCase) -> Assessment:
+    """The result that `create_case` would give, with nothing stored."""
+    photo = read_photo(image)
+    return _assess(clinic, photo, _completed(clinic, actor, new, [photo]).presentation).result
+
+
+def add_context_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes) -> CaseView:
+    """A photo of where the lesion lies. It is stored, and never assessed."""
+    with clinic.db.read() as session:
+        patient = find_case(session, actor, case_id).lesion.patient
+    photo = read_photo(image)
+    check_same_patient(photo, patient.identifier if patient else None)
+    with storing_image(clinic, image, photo, ImageKind.CONTEXT) as when_stored:
+        stored = when_stored()
+        with clinic.db.write() as session:
+            case = lock_case(session, actor, case_id)
+            case.images.append(stored)
+            note_same_image(session, actor, case)
+            return record_change(session, actor, case, "case.context_added")
 
 
 def reassess_case(clinic: Clinic, actor: Actor, *, case_id: UUID, presentation: Presentation) -> CaseView:
@@ -67,6 +116,7 @@ def reassess_case(clinic: Clinic, actor: Actor, *, case_id: UUID, presentation: 
     with clinic.db.write() as session:
         case = lock_as_assessed(session, actor, case_id, latest.id)
         _attach(case, actor, assessment, session.get_one(CaseImage, latest.image_id))
+        case.lesion.site = assessment.presentation.lesion.site or case.lesion.site
         return record_change(session, actor, case, "case.reassessed")
 
 
@@ -85,6 +135,8 @@ def retake_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes) -
             _attach(case, actor, assessment, stored)
             if case.expert_wants_photo:
                 open_referral(case, actor)
+            sample_for_second_read(clinic, case, actor)
+            note_same_image(session, actor, case)
             return record_change(session, actor, case, "case.retaken")
 
 
@@ -102,6 +154,7 @@ def _assess(clinic: Clinic, photo: Photo, entered: Presentation) -> CaseAssessme
         cancer_risk=scores and scores.cancer_risk,
         melanoma_risk=scores and scores.probabilities[Diagnosis.MEL],
         entropy=scores and scores.entropy,
+        unfamiliarity=scores and scores.unfamiliarity,
     )
 
 
@@ -121,6 +174,14 @@ def _lesion_for(session: Session, new: NewCase, presentation: Presentation) -> L
     identifier, issuer = new.patient.identifier, new.patient.issuer
     patient = find_or_add_patient(session, identifier=identifier, issuer=issuer) if identifier else None
     return Lesion(patient=patient, site=presentation.lesion.site, side=new.lesion.side)
+
+
+def _completed(clinic: Clinic, actor: Actor, new: NewCase, photos: list[Photo]) -> NewCase:
+    if new.lesion.id:
+        new = _with_known_lesion(clinic, actor, new)
+    for photo in photos:
+        check_same_patient(photo, new.patient.identifier)
+    return new
 
 
 def _with_known_lesion(clinic: Clinic, actor: Actor, new: NewCase) -> NewCase:

@@ -1,15 +1,17 @@
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from uuid import UUID
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import Account
+from app.care.models import Impression, Need, Plan
+from app.histology.models import Histology
 from app.patients.models import Lesion
 from app.review.models import Decision, Referral, Verdict
 from app.review.urgency import Urgency
-from app.storage.tables import AppendOnly, Document, Ranked, Record
+from app.storage.tables import AppendOnly, Document, Ranked, Record, Table
 from ml.assessment import Assessment, Outcome
 from ml.presentation import Presentation
 from ml.thresholds import Thresholds
@@ -20,11 +22,18 @@ class CaseStatus(StrEnum):
     AWAITING_REVIEW = "awaiting_review"
     NEEDS_PLAN = "needs_plan"
     REVIEWED = "reviewed"
+    PLANNED = "planned"
     ASSESSED = "assessed"
 
     @property
     def label(self) -> str:
         return self.replace("_", " ").capitalize()
+
+
+class Signoff(StrEnum):
+    PRELIMINARY = "preliminary"
+    FINAL = "final"
+    AMENDED = "amended"
 
 
 class ImageKind(StrEnum):
@@ -36,6 +45,7 @@ class CaseImage(AppendOnly):
     """Its bytes are in the image store under its id. The file's name is not kept: it may name the patient."""
 
     __tablename__ = "images"
+    stored_under = "id"
 
     case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
     kind: Mapped[ImageKind]
@@ -44,6 +54,16 @@ class CaseImage(AppendOnly):
     size_bytes: Mapped[int]
     width: Mapped[int]
     height: Mapped[int]
+
+
+class HeatMap(Table):
+    """A cache: each costs many passes of the model."""
+
+    __tablename__ = "heat_maps"
+
+    image_id: Mapped[UUID] = mapped_column(ForeignKey("images.id", ondelete="CASCADE"), primary_key=True)
+    model_version: Mapped[str] = mapped_column(primary_key=True)
+    png: Mapped[bytes]
 
 
 class CaseAssessment(AppendOnly):
@@ -60,12 +80,18 @@ class CaseAssessment(AppendOnly):
     result: Mapped[Assessment] = mapped_column(Document(Assessment))
     # Copied from the result, for statistics in SQL.
     outcome: Mapped[Outcome]
-    model_version: Mapped[str]
+    model_version: Mapped[str] = mapped_column(index=True)
     cancer_risk: Mapped[float | None]
     melanoma_risk: Mapped[float | None]
     entropy: Mapped[float | None]
+    unfamiliarity: Mapped[float | None]
 
     image: Mapped[CaseImage] = relationship()
+
+
+def _index_where_set(column: str, *columns: str) -> Index:
+    is_set = text(f"{column} IS NOT NULL")
+    return Index(None, *columns, sqlite_where=is_set, postgresql_where=is_set)
 
 
 class Case(Record):
@@ -75,8 +101,17 @@ class Case(Record):
         Index(None, "updated_at", "id"),
         Index(None, "status", "created_at", "id"),
         Index(None, "outcome", "created_at", "id"),
+        Index(None, "urgency", "created_at", "id"),
+        Index(None, "signoff", "created_at", "id"),
         Index(None, "created_by_id", "created_at", "id"),
         UniqueConstraint("idempotency_key", "created_by_id"),
+        _index_where_set("same_image_case_id", "same_image_case_id"),
+        # The home page's lists: the whole clinic's, and one clinician's.
+        *(
+            _index_where_set(order[0], *whose, *order, "id")
+            for order in (("need", "created_at"), ("recall_on",), ("biopsy_planned_at",))
+            for whose in ((), ("created_by_id",))
+        ),
     )
 
     lesion_id: Mapped[UUID] = mapped_column(ForeignKey("lesions.id", ondelete="CASCADE"), index=True)
@@ -84,11 +119,18 @@ class Case(Record):
     external_id: Mapped[str | None] = mapped_column(index=True)
     idempotency_key: Mapped[str | None]
     request_sha256: Mapped[str | None]  # tells a retry from another request under the same key
+    seen_verdict_id: Mapped[UUID | None]
+    recall_met_by_id: Mapped[UUID | None]  # a later case of the lesion
+    same_image_case_id: Mapped[UUID | None] = mapped_column(ForeignKey("cases.id", ondelete="SET NULL"))
     # Derived by `record_change`, so that lists filter on an index.
     updated_at: Mapped[datetime]
     status: Mapped[CaseStatus]
     outcome: Mapped[Outcome]
     urgency: Mapped[Urgency] = mapped_column(Ranked(Urgency))
+    signoff: Mapped[Signoff]
+    need: Mapped[Need | None]
+    recall_on: Mapped[date | None]
+    biopsy_planned_at: Mapped[datetime | None]
 
     lesion: Mapped[Lesion] = relationship(lazy="joined", innerjoin=True)
     created_by: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
@@ -100,6 +142,13 @@ class Case(Record):
     )
     referrals: Mapped[list[Referral]] = relationship(
         order_by=Referral.created_at, lazy="selectin", passive_deletes="all"
+    )
+    plans: Mapped[list[Plan]] = relationship(order_by=Plan.number, lazy="selectin", passive_deletes="all")
+    impressions: Mapped[list[Impression]] = relationship(
+        order_by=Impression.created_at, lazy="selectin", passive_deletes="all"
+    )
+    histology_results: Mapped[list[Histology]] = relationship(
+        order_by=Histology.number, lazy="selectin", passive_deletes="all"
     )
 
     @property
@@ -114,6 +163,25 @@ class Case(Record):
     def verdict(self) -> Verdict | None:
         """The standing answer to the latest referral."""
         return self.referral.verdict if self.referral else None
+
+    @property
+    def newest_verdict(self) -> Verdict | None:
+        """Whichever referral it answered or amended."""
+        verdicts = (referral.verdict for referral in self.referrals if referral.verdict)
+        return max(verdicts, key=lambda verdict: verdict.created_at, default=None)
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.plans[-1] if self.plans else None
+
+    def planned_since(self, moment: datetime) -> bool:
+        return self.plan is not None and self.plan.created_at > moment
+
+    @property
+    def histology(self) -> Histology | None:
+        """The last result, unless it was withdrawn."""
+        last = self.histology_results[-1] if self.histology_results else None
+        return last if last and last.diagnosis else None
 
     @property
     def expert_wants_photo(self) -> bool:

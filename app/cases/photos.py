@@ -13,12 +13,12 @@ from ml.photos.decode import MAX_BYTES, decode
 from ml.photos.photo import Photo, PhotoError
 
 
-def read_photo(data: bytes) -> Photo:
+def read_photo(data: bytes, field: str = "image") -> Photo:
     try:
         return decode(data)
     except PhotoError as error:
         refusal = TooLarge if len(data) > MAX_BYTES else Invalid
-        raise refusal(error.message, code=error.code, field="image") from None
+        raise refusal(error.message, code=error.code, field=field) from None
 
 
 def check_same_patient(photo: Photo, identifier: str | None) -> None:

@@ -1,26 +1,30 @@
 """A case as it is entered and as it is shown."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Self
 from uuid import UUID
 
 from pydantic import Field, ValidationError, model_validator
 
 from app.accounts.actor import AccountName
-from app.cases.models import Case, CaseStatus, ImageKind
+from app.care.models import Need
+from app.care.schemas import ImpressionView, PlanView
+from app.cases.models import Case, CaseStatus, ImageKind, Signoff
+from app.cases.standing import Standing, standing_of
 from app.errors import Invalid
+from app.histology.schemas import HistologyView
 from app.patients.models import Side
 from app.review.schemas import ReferralView
 from app.review.urgency import Urgency
 from app.schemas import Instant, Label, Prose, View
 from app.storage.paging import Paging
 from ml.assessment import Assessment, Outcome
-from ml.presentation import Concern, LesionExam, PatientProfile, Presentation
+from ml.presentation import Concern, Entered, LesionExam, PatientProfile, Presentation
 from ml.thresholds import Thresholds
-from ml.vocabulary import FindingName
+from ml.vocabulary import CANCERS, Diagnosis, FindingName
 
 
-class PatientEntry(PatientProfile):
+class PatientIdentity(Entered):
     identifier: Label | None = Field(None, description="Such as a record number. None for a quick case.")
     issuer: Label | None = Field(None, description="Who gave the identifier, if not this clinic.")
 
@@ -29,6 +33,10 @@ class PatientEntry(PatientProfile):
         if self.issuer and not self.identifier:
             raise ValueError("An issuer needs an identifier.")
         return self
+
+
+class PatientEntry(PatientProfile, PatientIdentity):
+    pass
 
 
 class LesionEntry(LesionExam):
@@ -41,6 +49,9 @@ class NewCase(Presentation):
     lesion: LesionEntry = LesionEntry()
     external_id: Label | None = Field(None, description="Your own system's id for this case.")
     question: Prose = Field("", description="For the expert. Asking one refers the case.")
+    impression: Diagnosis | None = Field(
+        None, description="Your own, before the result. A cancer counts as suspecting malignancy."
+    )
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -52,17 +63,29 @@ class NewCase(Presentation):
     @property
     def presentation(self) -> Presentation:
         """What the model is told: nothing that identifies the patient."""
+        implied = {"asks_expert": bool(self.question), "suspects_malignancy": self.impression in CANCERS}
         return Presentation(
             patient=PatientProfile(**self.patient.model_dump(include=set(PatientProfile.model_fields))),
             lesion=LesionExam(**self.lesion.model_dump(include=set(LesionExam.model_fields))),
             findings=self.findings,
-            concern=self.concern.model_copy(update={"asks_expert": True}) if self.question else self.concern,
+            concern=self.concern.model_copy(update={name: True for name in implied if implied[name]}),
         )
+
+
+class Filing(Entered):
+    """Where a case belongs. With neither a patient nor a lesion, it becomes a quick case."""
+
+    patient: PatientIdentity = PatientIdentity()
+    lesion_id: UUID | None = Field(None, description="A lesion on record. By default, a new one.")
+    side: Side | None = Field(None, description="Of the new lesion. Left out, it stays as it was.")
 
 
 class CaseFilter(Paging):
     status: CaseStatus | None = None
     outcome: Outcome | None = None
+    urgency: Urgency | None = None
+    created_since: Instant | None = None
+    created_before: Instant | None = None
     mine: bool = Field(False, description="Only cases that the caller created.")
     patient_id: UUID | None = None
     lesion_id: UUID | None = None
@@ -105,9 +128,24 @@ class AssessmentView(View):
     result: Assessment
 
 
+class CaseWarning(View):
+    code: str = Field(description="`image_under_another_patient`.")
+    message: str
+    case_id: UUID = Field(description="The other case.")
+
+    @classmethod
+    def of_same_image(cls, case_id: UUID | None) -> list[Self]:
+        message = "The same image is already filed under another patient. Check whose it is."
+        return [cls(code="image_under_another_patient", message=message, case_id=case_id)] if case_id else []
+
+
 class CaseView(View):
     id: UUID
     status: CaseStatus
+    standing: Standing = Field(description="Show this, not the bare assessment, which others may overrule.")
+    signoff: Signoff = Field(description="Preliminary until a plan or a verdict signs the latest assessment.")
+    need: Need | None = Field(description="What the case asks of its clinician now.")
+    warnings: list[CaseWarning]
     urgency: Urgency
     external_id: str | None
     created_at: datetime
@@ -124,6 +162,13 @@ class CaseView(View):
     image_id: UUID = Field(description="The image of the latest assessment.")
     images: list[ImageView]
     referral: ReferralView | None = Field(description="The latest.")
+    plan: PlanView | None = Field(description="The plan that stands.")
+    plans: list[PlanView] = Field(description="Every plan, oldest first.")
+    recall_on: date | None = Field(description="The plan's recall, until the lesion has been seen again.")
+    biopsy_planned_at: datetime | None = Field(description="Set while histology is outstanding.")
+    impressions: list[ImpressionView] = Field(description="Oldest first.")
+    histology: HistologyView | None = Field(description="The result that stands.")
+    histology_results: list[HistologyView] = Field(description="With amendments, oldest first.")
     earlier_assessments: list[AssessmentView]
     earlier_referrals: list[ReferralView]
 
@@ -135,6 +180,10 @@ class CaseView(View):
             {
                 "id": case.id,
                 "status": case.status,
+                "standing": standing_of(case),
+                "signoff": case.signoff,
+                "need": case.need,
+                "warnings": CaseWarning.of_same_image(case.same_image_case_id),
                 "urgency": case.urgency,
                 "external_id": case.external_id,
                 "created_at": case.created_at,
@@ -156,6 +205,13 @@ class CaseView(View):
                 "image_id": latest.image_id,
                 "images": case.images,
                 "referral": case.referral,
+                "plan": case.plan,
+                "plans": case.plans,
+                "recall_on": case.recall_on,
+                "biopsy_planned_at": case.biopsy_planned_at,
+                "impressions": case.impressions,
+                "histology": case.histology,
+                "histology_results": case.histology_results,
                 "earlier_assessments": case.assessments[:-1],
                 "earlier_referrals": case.referrals[:-1],
             }

@@ -1,9 +1,11 @@
 from enum import StrEnum
+from unicodedata import normalize
 from uuid import UUID
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from app.histology.models import Pathology
 from app.storage.tables import Record
 from ml.vocabulary import Site
 
@@ -14,14 +16,22 @@ class Side(StrEnum):
     MIDLINE = "midline"
 
 
+def search_key(identifier: str) -> bytes:
+    """Bytes, because they sort alike in every database, whatever its collation."""
+    return normalize("NFC", identifier.casefold()).encode()
+
+
 class Patient(Record):
     """Only an identity. Age and the rest belong to each assessment, as they were at the time."""
 
     __tablename__ = "patients"
-    __table_args__ = (UniqueConstraint("identifier", "issuer"),)
+    __table_args__ = (UniqueConstraint("identifier", "issuer"), Index(None, "created_at", "id"))
 
     identifier: Mapped[str]
     issuer: Mapped[str]  # empty for the clinic's own identifiers, since nulls are never duplicates
+    search_key: Mapped[bytes] = mapped_column(
+        index=True, default=lambda row: search_key(row.get_current_parameters()["identifier"])
+    )
 
 
 class Lesion(Record):
@@ -32,5 +42,6 @@ class Lesion(Record):
     patient_id: Mapped[UUID | None] = mapped_column(ForeignKey("patients.id", ondelete="CASCADE"), index=True)
     site: Mapped[Site | None]
     side: Mapped[Side | None]
+    cancer: Mapped[Pathology | None]  # found in any of its cases; derived by `record_change`
 
     patient: Mapped[Patient | None] = relationship(lazy="joined")

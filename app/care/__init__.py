@@ -1,0 +1,1 @@
+"""What a clinician does about a case: impressions, plans, recalls, reports and the work left."""

@@ -1,0 +1,94 @@
+"""Where a case has got to, and what it still asks of its clinician."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from app.care.models import Need, Plan
+from app.cases.models import Case, CaseStatus, Signoff
+from app.review.models import Decision, Verdict
+from ml.assessment import Outcome
+from ml.vocabulary import CANCERS
+
+_WANTS_IT_SEEN = (Decision.BIOPSY, Decision.SEE_IN_PERSON)
+
+
+def status_of(case: Case) -> CaseStatus:
+    if case.open_referral:
+        return CaseStatus.AWAITING_REVIEW
+    if _cancer_without_plan(case):
+        return CaseStatus.NEEDS_PLAN
+    verdict = case.verdict
+    unplanned = [raised for raised in concerns(case) if not case.planned_since(raised)]
+    if verdict and not case.planned_since(verdict.created_at):
+        if case.expert_wants_photo:
+            return CaseStatus.NEEDS_RETAKE
+        if verdict.assessment_id == case.latest.id and all(at <= verdict.created_at for at in unplanned):
+            return CaseStatus.REVIEWED
+    if case.outcome is Outcome.RETAKE and not case.planned_since(case.latest.created_at):
+        return CaseStatus.NEEDS_RETAKE
+    if unplanned:
+        return CaseStatus.NEEDS_PLAN
+    if case.plan:
+        return CaseStatus.PLANNED
+    return CaseStatus.ASSESSED if case.outcome is Outcome.LIKELY_BENIGN else CaseStatus.NEEDS_PLAN
+
+
+def need_of(case: Case) -> Need | None:
+    """Unlike the status, this goes on while the case waits for an expert."""
+    if _cancer_without_plan(case):
+        return Need.CANCER_PLAN
+    if _answer_waits(case):
+        return Need.ANSWER
+    if case.status is CaseStatus.NEEDS_PLAN or not all(map(case.planned_since, concerns(case))):
+        return Need.PLAN
+    return Need.RETAKE if case.status is CaseStatus.NEEDS_RETAKE else None
+
+
+def signoff_of(case: Case) -> Signoff:
+    """A plan signs the assessment it was made on, and so does any verdict but a call for a new photo."""
+    verdicts = [verdict for referral in case.referrals for verdict in referral.verdicts]
+    signatures: list[Plan | Verdict] = [*case.plans]
+    signatures += [verdict for verdict in verdicts if verdict.decision is not Decision.NEW_PHOTO]
+    standing = [each for each in signatures if each is case.plan or each is case.verdict]
+    photo_awaited = case.expert_wants_photo and case.status is CaseStatus.NEEDS_RETAKE
+    if photo_awaited or all(each.assessment_id != case.latest.id for each in standing):
+        return Signoff.PRELIMINARY
+    histology_since = any(result.created_at > signatures[0].created_at for result in case.histology_results)
+    return Signoff.AMENDED if len(signatures) > 1 or histology_since else Signoff.FINAL
+
+
+def concerns(case: Case) -> Iterator[datetime]:
+    """When cancer was feared. Only a later plan settles each: a later, milder assessment does not."""
+    if case.lesion.cancer:
+        yield case.created_at
+    if (verdict := case.newest_verdict) and verdict.decision in _WANTS_IT_SEEN:
+        yield verdict.created_at
+    yield from (each.created_at for each in case.assessments if each.outcome is Outcome.SUSPICIOUS)
+    cleared = {each.id for each in case.assessments if each.outcome is Outcome.LIKELY_BENIGN}
+    for impression in case.impressions:
+        if impression.diagnosis in CANCERS or (impression.disagrees and impression.assessment_id in cleared):
+            yield impression.created_at
+
+
+def biopsy_planned_at(case: Case) -> datetime | None:
+    """While its result is outstanding. A later plan does not end the wait unless it says so."""
+    for plan in reversed(case.plans):
+        if plan.action.takes_specimen:
+            answered = case.histology and case.histology.created_at > plan.created_at
+            return None if answered else plan.created_at
+        if plan.cancels_biopsy:
+            break
+    return None
+
+
+def _cancer_without_plan(case: Case) -> bool:
+    histology = case.histology
+    return histology is not None and histology.is_cancer and not case.planned_since(histology.created_at)
+
+
+def _answer_waits(case: Case) -> bool:
+    """Reading a discharge is enough. Any other answer waits for a plan, or for the photo it asks for."""
+    verdict = case.newest_verdict
+    if verdict is None or verdict.decision is Decision.NEW_PHOTO or case.planned_since(verdict.created_at):
+        return False
+    return verdict.decision is not Decision.DISCHARGE or case.seen_verdict_id != verdict.id

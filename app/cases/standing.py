@@ -1,0 +1,100 @@
+"""What to say of a case. Pages, the chart note, the PDF and the API all take their words from here."""
+
+from pydantic import Field
+
+from app.care.models import Action, Need
+from app.cases.models import Case, CaseStatus
+from app.cases.progress import concerns
+from app.review.models import Decision
+from app.schemas import View
+from ml.assessment import Outcome
+from ml.vocabulary import CANCERS
+
+_NOT_CLEARED = "Not cleared"
+
+
+class Standing(View):
+    """The model's result, as overruled by histology, an expert or a clinician."""
+
+    title: str
+    summary: str
+    advice: str = Field(description="What to do next.")
+    reassuring: bool = Field(description="The result is likely benign, and nothing on record says otherwise.")
+    cancer: bool = Field(description="Histology has found cancer or precancer in this lesion.")
+
+
+def standing_of(case: Case) -> Standing:
+    result = case.latest.result
+    benign = result.outcome is Outcome.LIKELY_BENIGN
+    title, summary = result.outcome.label, result.summary
+    ruling = _ruling(case)
+    reassuring = benign and not _doubted(case)
+    if cancer := case.lesion.cancer:
+        title, summary = f"Histology: {cancer.label.lower()}", _against_histology(case)
+    elif benign and not reassuring:
+        title, summary = (
+            ruling[0] if ruling else _NOT_CLEARED,
+            "The model found little risk in this image, but that does not clear the lesion.",
+        )
+    advice = [ruling[1]] if ruling else []
+    if reassuring or not ruling:
+        advice.append(result.advice)
+    return Standing(
+        title=title, summary=summary, advice=" ".join(advice), reassuring=reassuring, cancer=bool(cancer)
+    )
+
+
+def _doubted(case: Case) -> bool:
+    verdict, plan = case.newest_verdict, case.plan
+    return bool(
+        case.open_referral
+        or case.biopsy_planned_at
+        or any(concerns(case))
+        or (verdict and (verdict.decision is not Decision.DISCHARGE or verdict.diagnosis in CANCERS))
+        or (plan and plan.action is not Action.DISCHARGE)
+    )
+
+
+def _against_histology(case: Case) -> str:
+    if not (case.histology and case.histology.is_cancer):
+        return "Found in another case of this lesion. The model's reading of this image does not change that."
+    if any(assessment.outcome is Outcome.LIKELY_BENIGN for assessment in case.assessments):
+        return "This lesion was shown as likely benign. That result was wrong: do not rely on it."
+    return f"The model's result was: {case.outcome.label.lower()}."
+
+
+def _ruling(case: Case) -> tuple[str, str] | None:
+    """A title and advice from whoever had the last word, unless that is the model."""
+    verdict, plan = case.newest_verdict, case.plan
+    concerned = [case.planned_since(raised) for raised in concerns(case)]
+    if case.lesion.cancer and (case.need is Need.CANCER_PLAN or not all(concerned)):
+        return _NOT_CLEARED, "Record a plan for the cancer that histology found."
+    if case.open_referral:
+        advice = "Wait for the expert's answer before discharging."
+        if plan and plan.action is not Action.DISCHARGE:
+            return _NOT_CLEARED, f"Follow the plan: {plan.action.label.lower()}. {advice}"
+        if case.outcome is not Outcome.LIKELY_BENIGN and not case.lesion.cancer:
+            return None
+        return "Second read pending" if case.open_referral.second_read else _NOT_CLEARED, advice
+    if plan and case.status is CaseStatus.PLANNED:
+        action = plan.action.label.lower()
+        advice = f"Follow the plan: {action}."
+        if plan.action is Action.DISCHARGE and verdict and verdict.decision is not Decision.DISCHARGE:
+            advice += f" The expert advised otherwise: {verdict.decision.label.lower()}."
+        if case.biopsy_planned_at:
+            advice += " Histology is outstanding."
+        return f"Plan: {action}", advice
+    if verdict and (case.status is CaseStatus.REVIEWED or case.expert_wants_photo):
+        decision = verdict.decision.label.lower()
+        advice = f"Follow the expert's verdict: {decision}."
+        if plan and plan.action is not Action.DISCHARGE:
+            planned = plan.action.label.lower()
+            advice = f"The expert's verdict is: {decision}. Weigh it against the earlier plan: {planned}."
+        return f"Expert: {decision}", advice
+    if case.outcome is Outcome.LIKELY_BENIGN and _doubted(case):
+        return (
+            _NOT_CLEARED,
+            "An earlier assessment, a clinician or an expert raised a concern that this result does not "
+            "clear. The case still needs a plan.",
+        )
+    return None

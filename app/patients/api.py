@@ -1,0 +1,3 @@
+from app.http.routing import api_router
+
+router = api_router("Patients")
