@@ -15,10 +15,10 @@ class Clinic:
     def __init__(self, settings: Settings) -> None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.settings = settings
-        self.db = Database(settings.database_url or settings.data_dir / "lesionwise.db")
+        self.db = Database(settings.database)
         migrate(self.db)
-        self.images = ImageStore(settings.image_store_url or settings.data_dir / "images")
-        self.model = ModelSource(settings.bundle_dir)
+        self.images = ImageStore(settings.image_store, owner=self.db.identity())
+        self.model = ModelSource(settings, self.db, self.images)
         self.gate = InferenceGate(workers=settings.inference_workers, capacity=settings.inference_capacity)
 
     def __enter__(self) -> Self:

@@ -13,6 +13,7 @@ from app.histology.missed import track_missed_cancer
 from app.histology.models import MALIGNANT, Histology, stands
 from app.patients.models import Lesion
 from app.review.urgency import urgency_of
+from app.webhooks.events import announce_changes
 
 
 def record_change(session: Session, actor: Actor, case: Case, action: str, **details: str) -> CaseView:
@@ -33,6 +34,7 @@ def record_change(session: Session, actor: Actor, case: Case, action: str, **det
     session.add(case)
     audit(session, actor, action, subject_id=case.id, **details)
     session.flush()
+    announce_changes(session, case.id)
     return CaseView.of(case)
 
 

@@ -1,0 +1,1 @@
+"""Telling other systems that a case was assessed, referred or reviewed."""

@@ -1,0 +1,3 @@
+from app.http.routing import page_router
+
+router = page_router()
