@@ -13,8 +13,10 @@ class AuditEvent(AppendOnly):
     __tablename__ = "audit_events"
     __table_args__ = (
         Index(None, "created_at", "id"),
-        Index(None, "subject_id", "created_at"),
-        Index(None, "actor_id", "created_at"),
+        Index(None, "subject_id", "created_at", "id"),
+        Index(None, "actor_id", "created_at", "id"),
+        Index(None, "action", "created_at", "id"),
+        Index(None, "actor_id", "action", "created_at", "id"),
     )
 
     actor_id: Mapped[UUID | None] = mapped_column(ForeignKey("accounts.id"))

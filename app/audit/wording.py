@@ -1,0 +1,28 @@
+"""Actions in words. An action is named "subject.what_happened", which usually reads well as it is."""
+
+_WORDS = {
+    "case.listed": "Case seen in a list",
+    "case.retaken": "Case given a new photo",
+    "case.exported": "Case exported for training",
+    "dataset.exported": "Training data exported",
+    "model.switched": "Model switched to another bundle",
+    "model.thresholds_reset": "Thresholds reset to the bundle's own",
+    "user.signed_in": "User logged in",
+    "user.signed_out": "User logged out",
+    "user.sign_in_failed": "Login failed",
+}
+# These say enough without the kind of their subject.
+_STAND_ALONE = (
+    *("image_", "photo_", "context_", "histology_", "plan_", "recall_", "verdict_", "report_", "heat_map_"),
+    *("impression_", "erasure_", "thresholds_", "bundle_", "password_", "audit_trail_", "claim_"),
+)
+_ACRONYMS = {"fhir": "FHIR", "sso": "SSO", "smart": "SMART", "pdf": "PDF", "api": "API"}
+
+
+def in_words(action: str) -> str:
+    if action in _WORDS:
+        return _WORDS[action]
+    subject, _, happened = action.partition(".")
+    name = happened if happened.startswith(_STAND_ALONE) else f"{subject}_{happened}"
+    words = " ".join(_ACRONYMS.get(word, word) for word in name.split("_"))
+    return words[:1].upper() + words[1:]

@@ -1,0 +1,1 @@
+"""Removing a patient, or a case without one, for good."""

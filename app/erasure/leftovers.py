@@ -1,0 +1,48 @@
+"""What an erasure's transaction cannot remove: the images, and old bytes in SQLite's files."""
+
+from sqlalchemy import Connection, delete, select
+from sqlalchemy.exc import OperationalError
+
+from app.clinic import Clinic
+from app.erasure.models import ErasedImage
+from app.errors import Unavailable
+
+_IDS_AT_A_TIME = 500
+_WAIT_FOR_READERS_MS = 3000
+
+
+def clear_leftovers(clinic: Clinic) -> bool:
+    """Finish every erasure, whoever began it; False if something must be tried again. Safe to repeat."""
+    with clinic.db.read() as session:
+        image_ids = session.scalars(select(ErasedImage.id)).all()
+    if not image_ids:
+        return True
+    try:
+        for image_id in image_ids:
+            clinic.images.delete(image_id)
+        if clinic.db.is_sqlite and not _rewrite_sqlite(clinic):
+            return False
+        with clinic.db.write() as session:
+            for start in range(0, len(image_ids), _IDS_AT_A_TIME):
+                done = image_ids[start : start + _IDS_AT_A_TIME]
+                session.execute(delete(ErasedImage).where(ErasedImage.id.in_(done)))
+    except (Unavailable, OperationalError):
+        return False
+    return True
+
+
+def _rewrite_sqlite(clinic: Clinic) -> bool:
+    """`secure_delete` blanks a deleted row, but not the copies that it left when it moved between pages."""
+    with clinic.db.engine.connect() as connection:
+        connection.detach()  # its timeout must not reach the pool
+        connection.exec_driver_sql(f"PRAGMA busy_timeout={_WAIT_FOR_READERS_MS}")
+        # Behind a long read, such as a backup, each rewrite would only add a copy of the database to the log.
+        if not _empty_log(connection):
+            return False
+        connection.exec_driver_sql("VACUUM")
+        return _empty_log(connection)
+
+
+def _empty_log(connection: Connection) -> bool:
+    busy, _, _ = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
+    return not busy
