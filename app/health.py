@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-from sqlalchemy import select
-
 from app.http.dependencies import ThisClinic
 from app.http.permissions import PUBLIC
 from app.http.routing import api_router
@@ -18,13 +16,13 @@ class Health(View):
 
 @router.get("/live", dependencies=[PUBLIC])
 async def live() -> Health:
+    """The process answers. It depends on nothing else, so an outage causes no restarts."""
     return Health()
 
 
 @router.get("/ready", dependencies=[PUBLIC])
 def ready(clinic: ThisClinic) -> Health:
-    """The model is loaded and the database answers."""
-    clinic.model.current()
-    with clinic.db.read() as session:
-        session.execute(select(1))
+    """The database and the image store answer, and a model is loaded."""
+    clinic.model.current()  # asks the database which
+    clinic.images.check()
     return Health()

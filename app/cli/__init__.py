@@ -5,7 +5,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from app.cli import accounts, assess, serve
+from app.cli import accounts, assess, serve, storage
 from app.errors import AppError, Invalid
 
 cli = typer.Typer(
@@ -16,6 +16,9 @@ cli = typer.Typer(
 )
 cli.command()(serve.serve)
 cli.command()(assess.assess)
+cli.command()(storage.backup)
+cli.command()(storage.restore)
+cli.command()(storage.move)
 cli.add_typer(accounts.users, name="users")
 cli.add_typer(accounts.keys, name="keys")
 

@@ -9,23 +9,36 @@ from app.errors import Unavailable
 
 if TYPE_CHECKING:
     from app.clinic import Clinic
+    from app.settings import Settings
 
 
 def open_clinic() -> "Clinic":
+    from app.clinic import Clinic
+
+    with using_storage() as settings:
+        return Clinic(settings)
+
+
+@contextmanager
+def using_storage() -> Iterator["Settings"]:
     from sqlalchemy.exc import ArgumentError, DBAPIError
 
-    from app.clinic import Clinic
     from app.settings import Settings
 
     os.umask(0o077)  # whatever is written from here on is patient data
     try:
-        return Clinic(Settings())
+        yield Settings()
     except ArgumentError:
         raise Unavailable("LESIONWISE_DATABASE_URL is not a database URL for Postgres or SQLite.") from None
     except DBAPIError as error:
-        raise Unavailable(f"The database cannot be opened: {error.orig}") from None
+        # Postgres quotes the offending row on the lines after the first.
+        raise Unavailable(f"The database cannot be used: {str(error.orig).splitlines()[0]}") from None
     except OSError as error:
-        raise Unavailable(f"The data folder cannot be used: {error}") from None
+        raise Unavailable(f"A folder cannot be used: {error}") from None
+    except Unavailable as error:
+        if error.code != "image_store_unavailable":
+            raise
+        raise Unavailable(f"Files cannot be stored or read: {str(error.__cause__).splitlines()[0]}") from None
 
 
 @contextmanager

@@ -1,14 +1,16 @@
-import logging
+import signal
 import socket
+import sys
 from typing import Annotated
 
 import typer
 
-from app.cli.opening import open_clinic, reporting_bad_bundle
+from app.cli.opening import open_clinic, reporting_bad_bundle, using_storage
 from app.errors import Unavailable
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
+_FINISH_SECONDS = 20
 
 
 def serve(
@@ -19,12 +21,15 @@ def serve(
     import uvicorn
 
     from app.accounts.password_links import issue_first_admin_link
+    from app.operations.logs import start_logging
     from app.server import create_app
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s %(message)s")
-    logging.getLogger("lesionwise").setLevel(logging.INFO)
+    start_logging()
+    # Uvicorn passes the signal on once it has stopped. Its default action would skip closing the clinic.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with open_clinic() as clinic:
-        with reporting_bad_bundle():
+        with using_storage(), reporting_bad_bundle():
+            clinic.images.check()
             app = create_app(clinic)
         listener = _listen(host, port)
         url = clinic.settings.public_url or local_url(host, listener.getsockname()[1])
@@ -32,7 +37,15 @@ def serve(
         if link := issue_first_admin_link(clinic):
             typer.echo(f"Create the first admin with this one-time link:\n{url}{link}")
         # Uvicorn's access log would hold query strings; the Envelope writes ours.
-        config = uvicorn.Config(app, access_log=False, log_config=None, server_header=False, ws="none")
+        config = uvicorn.Config(
+            app,
+            access_log=False,
+            log_config=None,
+            server_header=False,
+            ws="none",
+            timeout_lame_duck=clinic.settings.drain_seconds,
+            timeout_graceful_shutdown=_FINISH_SECONDS,
+        )
         uvicorn.Server(config).run([listener])
 
 

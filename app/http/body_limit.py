@@ -1,13 +1,20 @@
-"""How large a request's body may be."""
+"""How large a request's body may be, and whether the server has room for it now."""
 
+import asyncio
 from dataclasses import dataclass
 
 from fastapi import Depends, HTTPException, Request
 from starlette.types import Message
 
+from app.errors import Unavailable
+from app.http.upload_room import Ticket
 from ml.photos.limits import MAX_BYTES, too_large
 
 _MEGABYTE = 2**20
+# A larger body is a batch, which is streamed to disk and read an image at a time.
+_MOST_COUNTED = 64 * _MEGABYTE
+_STALL_SECONDS = 60
+_BUSY = "The server is busy with other uploads. Try again in a moment."
 
 
 @dataclass(frozen=True)
@@ -19,21 +26,30 @@ class BodyLimit:
 
     def enforce(self, request: Request) -> Request:
         """Refuse a declared length at once, and an undeclared one as soon as it is exceeded."""
-        self._check(int(request.headers.get("Content-Length", 0)))
-        received = 0
+        ticket: Ticket = request.state.upload_ticket
+        self._check(int(request.headers.get("Content-Length", 0)), ticket)
+        received, more_body = 0, True
 
         async def receive() -> Message:
-            nonlocal received
-            message = await request.receive()
+            nonlocal received, more_body
+            try:
+                async with asyncio.timeout(_STALL_SECONDS if more_body else None):
+                    message = await request.receive()
+            except TimeoutError:  # or a client that lost its network would keep its place for good
+                raise HTTPException(408, "The upload stalled. Check the connection and try again.") from None
             received += len(message.get("body", b""))
-            self._check(received)
+            more_body = message.get("more_body", False)
+            self._check(received, ticket)
             return message
 
         return Request(request.scope, receive)
 
-    def _check(self, size: int) -> None:
+    def _check(self, size: int, ticket: Ticket) -> None:
         if size > self.max_bytes:
             raise HTTPException(413, self.message)  # FastAPI turns any other error in a body into a 400
+        # Small requests are let through, so that a flood of uploads stops no one from reading or reviewing.
+        if self.max_bytes > _MEGABYTE and not ticket.grow_to(min(size, _MOST_COUNTED)):
+            raise HTTPException(503, _BUSY, dict(Unavailable.headers))
 
     async def __call__(self) -> None:
         """A route declares its limit as a dependency, and GuardedRoute enforces it."""

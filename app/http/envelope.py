@@ -1,4 +1,4 @@
-"""What surrounds every request: protective headers, one log line, and a last resort for errors."""
+"""What surrounds every request: protective headers, one log line, metrics, and a last resort for errors."""
 
 import logging
 import secrets
@@ -9,7 +9,12 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.http.cookies import behind_tls
+from app.http.dependencies import clinic_of
 from app.http.failures import FailureHandler, describe_without_data
+from app.http.upload_room import Ticket, UploadRoom
+from app.operations.logs import REQUEST_ID
+from app.operations.metrics import count_request
 
 log = logging.getLogger("lesionwise.access")
 # A response that sets one of these itself keeps its own.
@@ -19,27 +24,37 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_HEADERS_BEHIND_TLS = {**_HEADERS, "Strict-Transport-Security": "max-age=31536000"}
+_PROBES = ("/health/", "/metrics")
 
 
 class Envelope:
     def __init__(self, app: ASGIApp, on_failure: FailureHandler) -> None:
         self.app = app
         self.on_failure = on_failure
+        self._room: UploadRoom | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
         started, request_id, status = time.perf_counter(), secrets.token_hex(8), 0
-        scope.setdefault("state", {})["request_id"] = request_id
-        caching = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+        request = Request(scope)
+        ticket = Ticket(self._room or self._open_room(request))
+        scope.setdefault("state", {}).update(request_id=request_id, upload_ticket=ticket)
+        REQUEST_ID.set(request_id)
+        defaults = {
+            **(_HEADERS_BEHIND_TLS if behind_tls(request) else _HEADERS),
+            "Cache-Control": "no-cache" if scope["path"].startswith("/static/") else "no-store",
+            "X-Request-Id": request_id,
+        }
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
                 headers = MutableHeaders(scope=message)
-                for name, value in {**_HEADERS, "Cache-Control": caching, "X-Request-Id": request_id}.items():
+                for name, value in defaults.items():
                     headers.setdefault(name, value)
             await send(message)
 
@@ -51,8 +66,21 @@ class Envelope:
             if status:
                 log.error("failed while answering\n%s", describe_without_data(error))
             else:
-                await self.on_failure(Request(scope), error)(scope, receive, send_with_headers)
-        # The route's pattern, not the address, which may hold a token or a search term.
-        route = getattr(scope.get("route"), "path", "-")
-        elapsed_ms = (time.perf_counter() - started) * 1000
-        log.info("%s %s %d %.0fms request=%s", scope["method"], route, status, elapsed_ms, request_id)
+                await self.on_failure(request, error)(scope, receive, send_with_headers)
+        finally:
+            ticket.give_back()
+        _report(scope, status, time.perf_counter() - started)
+
+    def _open_room(self, request: Request) -> UploadRoom:
+        settings = clinic_of(request).settings
+        self._room = UploadRoom(places=settings.inference_capacity, max_bytes=settings.upload_megabytes << 20)
+        return self._room
+
+
+def _report(scope: Scope, status: int, seconds: float) -> None:
+    # The route's pattern, not the address, which may hold a token or a search term.
+    method, route = scope["method"], getattr(scope.get("route"), "path", "-")
+    count_request(method, route, status, seconds)
+    if status != 200 or not route.startswith(_PROBES):
+        fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
+        log.info("%s %s %d %.0fms", *fields.values(), extra={"fields": fields})

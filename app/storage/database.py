@@ -13,6 +13,8 @@ from sqlalchemy import URL, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
 
+from app.errors import Conflict
+
 # Without these, a server that vanishes without closing its connections holds a request for many minutes.
 _POSTGRES_TIMEOUTS = {
     "connect_timeout": 5,
@@ -31,6 +33,11 @@ class Database:
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
         self._one_writer: AbstractContextManager[object]
         if self.is_sqlite:
+            if (note := moved_note(Path(parsed.database or ""))).exists():
+                raise Conflict(
+                    "This clinic has moved to Postgres: set LESIONWISE_DATABASE_URL. To go back to its records "
+                    f"as they were before the move, delete {note}."
+                )
             self.engine = create_engine(
                 parsed, hide_parameters=True, pool_size=10, max_overflow=-1, connect_args={"timeout": 30}
             )
@@ -76,6 +83,10 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def moved_note(sqlite_file: Path) -> Path:
+    return Path(f"{sqlite_file}.moved")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -11,7 +11,7 @@ from app.storage.objects import ObjectStore, reporting_failure
 
 
 class ImageStore(ObjectStore):
-    def __init__(self, location: Path | str, *, owner: str = "none") -> None:
+    def __init__(self, location: Path | str, *, owner: str) -> None:
         """`owner` is the database's identity, so that no other database ever judges these marks."""
         super().__init__(location)
         self._marks = f"unsettled/{owner}"

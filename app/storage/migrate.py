@@ -1,24 +1,30 @@
 """Bringing the schema up to date at start."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, func, select
 
+from app.errors import Conflict
 from app.storage.database import Database
 
 MIGRATIONS = Path(__file__).parents[2] / "migrations"
 _POSTGRES_LOCK = int.from_bytes(b"lesion")
 
 
-def alembic_config(connection: Connection) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    return config
+def migrate(db: Database) -> None:
+    with changing_schema(db) as connection:
+        if revisions_of(connection) != latest_revisions():
+            upgrade(connection)
 
 
-def migrate(db: Database, revision: str = "heads") -> None:
+@contextmanager
+def changing_schema(db: Database) -> Iterator[Connection]:
     """All or nothing, and one server at a time."""
     with db.engine.connect() as connection:
         connection.detach()  # its settings must not reach the pool
@@ -28,5 +34,30 @@ def migrate(db: Database, revision: str = "heads") -> None:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
             connection.execute(select(func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
-        command.upgrade(alembic_config(connection), revision)
+        yield connection
         connection.commit()
+
+
+def upgrade(connection: Connection, revisions: Iterable[str] = ("heads",)) -> None:
+    check_known(revisions_of(connection))
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    for revision in revisions:
+        command.upgrade(config, revision)
+
+
+def revisions_of(connection: Connection) -> list[str]:
+    return sorted(MigrationContext.configure(connection).get_current_heads())
+
+
+def latest_revisions() -> list[str]:
+    return sorted(ScriptDirectory(MIGRATIONS).get_heads())
+
+
+def check_known(revisions: Iterable[str]) -> None:
+    known = {script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()}
+    if unknown := set(revisions) - known:
+        raise Conflict(
+            f"These records were written by a later release of Lesionwise (schema {min(unknown)}). "
+            "Install that release or a newer one."
+        )

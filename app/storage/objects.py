@@ -27,7 +27,7 @@ class ObjectStore:
 
     def put(self, object_id: UUID, data: bytes) -> str:
         """Returns their SHA-256 once the bytes would survive a power cut."""
-        key = _key(object_id)
+        key = object_key(object_id)
         with reporting_failure():
             self._store.put(key, data, use_multipart=False)
             if self._folder:
@@ -39,13 +39,15 @@ class ObjectStore:
     def get(self, object_id: UUID) -> bytes:
         with reporting_failure():
             try:
-                return bytes(self._store.get(_key(object_id)).bytes())
-            except FileNotFoundError:
-                raise ObjectMissing("A file is missing from the image store. Tell your administrator.") from None
+                return bytes(self._store.get(object_key(object_id)).bytes())
+            except FileNotFoundError as error:
+                raise ObjectMissing(
+                    "A file is missing from the image store. Tell your administrator."
+                ) from error
 
     def delete(self, object_id: UUID) -> None:
         with reporting_failure(), suppress(FileNotFoundError):
-            self._store.delete(_key(object_id))
+            self._store.delete(object_key(object_id))
 
     def check(self) -> None:
         """Raises unless the store answers. A listing, because a missing bucket looks like a missing key."""
@@ -58,11 +60,11 @@ class ObjectStore:
     def _delete_half_written(self, object_id: UUID) -> None:
         """In a folder, obstore writes to `name#1` first, and lists no such file."""
         if self._folder:
-            for path in self._folder.glob(f"{_key(object_id)}#*"):
+            for path in self._folder.glob(f"{object_key(object_id)}#*"):
                 path.unlink(missing_ok=True)
 
 
-def _key(object_id: UUID) -> str:
+def object_key(object_id: UUID) -> str:
     return f"{object_id.hex[:2]}/{object_id.hex}"
 
 

@@ -1,0 +1,1 @@
+"""Running a clinic: backups, moves, the sweep, metrics and logs."""
