@@ -15,7 +15,7 @@ from app.audit.trail import audit
 from app.audit.wording import in_words
 from app.cases.models import Case
 from app.clinic import Clinic
-from app.patients.models import Lesion, Patient
+from app.patients.models import Lesion, Patient, search_key
 from app.schemas import Instant
 from app.storage.paging import Page, fetch_page
 
@@ -75,7 +75,8 @@ def _patients(session: Session, where: AuditFilter) -> set[UUID] | None:
     by_id = {where.patient_id} if where.patient_id else None
     if not (isinstance(where, AuditSearch) and where.patient_identifier):
         return by_id
-    named = set(session.scalars(select(Patient.id).where(Patient.identifier == where.patient_identifier)))
+    key = search_key(where.patient_identifier)
+    named = set(session.scalars(select(Patient.id).where(Patient.search_key == key)))
     return named & by_id if by_id else named
 
 

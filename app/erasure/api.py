@@ -9,7 +9,7 @@ from app.http.routing import api_router
 from app.jobs.engine import periodically
 
 router = api_router("Erasure")
-router.include_router(periodically(clear_leftovers, minute="*"))
+router.include_router(periodically(clear_leftovers))
 
 
 @router.get("/patients/{patient_id}/erasure")

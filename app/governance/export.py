@@ -82,7 +82,7 @@ def _audited_cases(clinic: Clinic, actor: Actor) -> Iterator[Confirmed]:
     while True:
         following = _confirmed().where(Histology.case_id > after).order_by(Histology.case_id)
         with clinic.db.write() as session:
-            cases = [tuple(row) for row in session.execute(following.limit(_CASES_AT_A_TIME))]
+            cases = session.execute(following.limit(_CASES_AT_A_TIME)).all()
             for assessment, _, _ in cases:
                 after = assessment.case_id
                 audit(session, actor, "case.exported", subject_id=after)

@@ -101,7 +101,8 @@ def _confirmed(clinic: Clinic, version: str) -> list[Scored]:
         .order_by(CaseAssessment.number)
     )
     with clinic.db.read() as session:
-        last = {row[0]: _scored(row[1], Scores(*row[2:])) for row in session.execute(query)}
+        rows = session.execute(query)
+        last = {case_id: _scored(diagnosis, Scores._make(risks)) for case_id, diagnosis, *risks in rows}
     return list(last.values())
 
 

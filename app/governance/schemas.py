@@ -29,6 +29,7 @@ class Proposal(Entered):
 
 
 class NewThresholds(Proposal):
+    thresholds: Thresholds | None = Field(description="Null returns to the bundle's own.")
     bundle_version: Label = Field(description="The bundle that they are meant for; it must be in use.")
     accepted_misses: int = Field(
         0, ge=0, description="Confirms the change: at least the `newly_missed` of its preview."

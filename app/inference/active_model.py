@@ -61,8 +61,8 @@ class ModelSource:
             active = self._serving(bundle_id)
             if active.fault is None:
                 bundle = active.assessor.bundle
-                applies = thresholds is not None and set_for == bundle.version
-                active = ActiveModel(active.assessor, thresholds if applies else bundle.thresholds, bundle_id)
+                clinics_own = thresholds if set_for == bundle.version else None
+                active = ActiveModel(active.assessor, clinics_own or bundle.thresholds, bundle_id)
             self._active = active
         return active
 
