@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, exist
 from sqlalchemy.orm import Mapped, aliased, mapped_column, relationship
 
 from app.accounts.models import Account
-from app.storage.tables import AppendOnly
+from app.storage.tables import AppendOnly, Record
 from ml.vocabulary import CANCERS, Diagnosis
 
 
@@ -49,7 +49,7 @@ class Histology(AppendOnly):
     case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"))
     number: Mapped[int]  # each after the first amends the one before
     recorded_by_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
-    diagnosis: Mapped[Pathology | None] = mapped_column(index=True)  # None withdraws the result before
+    diagnosis: Mapped[Pathology | None]  # None withdraws the result before
     reported_on: Mapped[date | None]
     note: Mapped[str]
 
@@ -58,6 +58,16 @@ class Histology(AppendOnly):
     @property
     def is_cancer(self) -> bool:
         return self.diagnosis in MALIGNANT
+
+
+class MissedCancer(Record):
+    """Derived, so that listing these few never means searching every result."""
+
+    __tablename__ = "missed_cancers"
+    __table_args__ = (Index(None, "created_at", "id"),)
+
+    case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), unique=True)
+    assessment_id: Mapped[UUID] = mapped_column(ForeignKey("assessments.id", ondelete="CASCADE"), index=True)
 
 
 def stands() -> ColumnElement[bool]:

@@ -2,15 +2,19 @@ from datetime import datetime
 from enum import StrEnum
 from uuid import UUID
 
-from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy import ForeignKey, Index, TextClause, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import Account
 from app.review.urgency import Urgency
-from app.storage.tables import AppendOnly, Ranked, Record, now
+from app.storage.tables import AppendOnly, Ranked, Record, Table, now
 from ml.vocabulary import Diagnosis
 
 _OPEN = text("answered_at IS NULL")
+
+
+def _index_where(condition: TextClause, name: str, *columns: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
 
 
 class Decision(StrEnum):
@@ -35,6 +39,7 @@ class Verdict(AppendOnly):
     decision: Mapped[Decision]
     diagnosis: Mapped[Diagnosis | None]
     note: Mapped[str]
+    blind: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     reviewer: Mapped[Account] = relationship(lazy="joined")
 
@@ -44,10 +49,12 @@ class Referral(Record):
 
     __tablename__ = "referrals"
     __table_args__ = (
-        Index("uq_referrals_open", "case_id", unique=True, sqlite_where=_OPEN, postgresql_where=_OPEN),
-        Index(
-            "ix_referrals_queue", "urgency", "created_at", "id", sqlite_where=_OPEN, postgresql_where=_OPEN
-        ),
+        _index_where(_OPEN, "uq_referrals_open", "case_id", unique=True),
+        _index_where(_OPEN, "ix_referrals_queue", "urgency", "created_at", "id"),
+        _index_where(_OPEN, "ix_referrals_due", "urgency", "due_at", "id"),
+        _index_where(_OPEN, "ix_referrals_second_reads", "second_read", "urgency", "created_at", "id"),
+        _index_where(_OPEN, "ix_referrals_claims", "claimant_id", "urgency", "created_at", "id"),
+        _index_where(text("answered_at IS NOT NULL"), "ix_referrals_answered", "answered_at"),
     )
 
     case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
@@ -58,6 +65,7 @@ class Referral(Record):
     claimant_id: Mapped[UUID | None] = mapped_column(ForeignKey("accounts.id"))
     claim_expires_at: Mapped[datetime | None]
     answered_at: Mapped[datetime | None]
+    second_read: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     claimant: Mapped[Account | None] = relationship(foreign_keys=claimant_id, lazy="joined")
     verdicts: Mapped[list[Verdict]] = relationship(
@@ -76,3 +84,19 @@ class Referral(Record):
     @property
     def verdict(self) -> Verdict | None:
         return self.verdicts[-1] if self.verdicts else None
+
+
+class BlindReader(Table):
+    """A reviewer who has chosen to answer before seeing the model."""
+
+    __tablename__ = "blind_readers"
+
+    account_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+
+
+class SecondReadShare(AppendOnly):
+    """The latest row is in force."""
+
+    __tablename__ = "second_read_shares"
+
+    percent: Mapped[float]

@@ -1,73 +1,94 @@
-"""The cases waiting for an expert, and who is looking at which."""
+"""The cases waiting for an expert."""
 
-from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from pydantic import TypeAdapter
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, ScalarSelect, Select, func, or_, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.accounts.actor import Actor
-from app.accounts.models import Account
-from app.cases.access import lock_case, visible_cases
-from app.cases.changes import record_change
+from app.cases.access import visible_cases
 from app.cases.models import Case
-from app.cases.reading import show_cases
-from app.cases.schemas import CaseView
 from app.clinic import Clinic
-from app.errors import Conflict
+from app.errors import Invalid
+from app.review.blind import ReviewedCase, reads_blind, show_to_reviewer
 from app.review.models import Referral
-from app.review.schemas import QueueFilter
+from app.review.schemas import QueueCounts, QueueFilter, QueuePart, QueueSelection
 from app.review.urgency import Urgency
 from app.schemas import Instant
 from app.storage.paging import Page, fetch_page
 from app.storage.tables import now
 
-_QUEUE_ORDER = (Referral.urgency, Referral.created_at, Referral.id)
+MOST_COUNTED = 1000
 _QUEUE_KEY = TypeAdapter(tuple[Urgency, Instant, UUID])
 
 
-def list_queue(clinic: Clinic, actor: Actor, *, where: QueueFilter) -> Page[CaseView]:
+def list_queue(clinic: Clinic, actor: Actor, *, where: QueueFilter) -> Page[ReviewedCase]:
     """Most urgent first, then longest waiting. A claimed case stays listed until it has a verdict."""
-    waiting = _waiting(actor)
+    with clinic.db.read() as session:
+        cases, cursor = fetch_page(
+            session, waiting_cases(actor, where), where, order=queue_order(where), key_type=_QUEUE_KEY
+        )
+        blind = selects_blind(session, actor, where)
+    return Page[ReviewedCase](items=show_to_reviewer(clinic, actor, cases, blind=blind), next=cursor)
+
+
+def count_queue(clinic: Clinic, actor: Actor) -> QueueCounts:
+    parts = {"waiting": QueueSelection()}
+    parts |= {part.value: QueueSelection(only=part) for part in QueuePart}
+    parts |= {urgency.value: QueueSelection(urgency=urgency) for urgency in Urgency}
+    with clinic.db.read() as session:
+        if reads_blind(session, actor):
+            parts = {name: part for name, part in parts.items() if not _tells_of_model(part)}
+        counts = select(*(_count(actor, part).label(name) for name, part in parts.items()))
+        return QueueCounts.model_validate(session.execute(counts).one())
+
+
+def waiting_cases(actor: Actor, where: QueueSelection) -> Select[Case]:
+    return visible_cases(actor).join(Case.referrals).where(*_conditions(actor, where))
+
+
+def queue_order(where: QueueSelection) -> tuple[InstrumentedAttribute[Any], ...]:
+    waited = Referral.due_at if where.only is QueuePart.OVERDUE else Referral.created_at
+    return Referral.urgency, waited, Referral.id
+
+
+def unclaimed() -> ColumnElement[bool]:
+    return or_(Referral.claim_expires_at.is_(None), Referral.claim_expires_at <= now())
+
+
+def selects_blind(session: Session, actor: Actor, where: QueueSelection) -> bool:
+    """Whether the actor reads blind, and so may not select by what the model said."""
+    blind = reads_blind(session, actor)
+    if blind and _tells_of_model(where):
+        raise Invalid("This filter would give the model away, and you chose to answer first.", code="blind")
+    return blind
+
+
+def _tells_of_model(where: QueueSelection) -> bool:
+    return where.urgency is not None or where.only is QueuePart.SECOND_READS
+
+
+def _conditions(actor: Actor, where: QueueSelection) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = [Referral.answered_at.is_(None)]
     if where.urgency:
-        waiting = waiting.where(Referral.urgency == where.urgency)
-    with clinic.db.read() as session:
-        cases, cursor = fetch_page(session, waiting, where, order=_QUEUE_ORDER, key_type=_QUEUE_KEY)
-    return Page[CaseView](items=show_cases(clinic, actor, cases), next=cursor)
+        conditions.append(Referral.urgency == where.urgency)
+    match where.only:
+        case QueuePart.OVERDUE:
+            # Naming every urgency lets the index seek to the overdue cases of each.
+            conditions += [] if where.urgency else [Referral.urgency.in_(Urgency)]
+            conditions.append(Referral.due_at < now())
+        case QueuePart.UNCLAIMED:
+            conditions.append(unclaimed())
+        case QueuePart.MINE:
+            conditions += [Referral.claimant_id == actor.id, Referral.claim_expires_at > now()]
+        case QueuePart.SECOND_READS:
+            conditions.append(Referral.second_read == True)  # noqa: E712 (IS TRUE would not use the index)
+    return conditions
 
 
-def count_queue(clinic: Clinic, actor: Actor) -> int:
-    with clinic.db.read() as session:
-        return session.scalars(select(func.count()).select_from(_waiting(actor).subquery())).one()
-
-
-def claim_case(clinic: Clinic, actor: Actor, *, case_id: UUID) -> CaseView:
-    """Claiming one's own claim again extends it."""
-    with clinic.db.write() as session:
-        case = lock_case(session, actor, case_id)
-        referral = referral_free_for(case, actor)
-        referral.claimant = session.get_one(Account, actor.id)
-        referral.claim_expires_at = now() + timedelta(minutes=clinic.settings.claim_minutes)
-        return record_change(session, actor, case, "case.claimed")
-
-
-def release_case(clinic: Clinic, actor: Actor, *, case_id: UUID) -> CaseView:
-    with clinic.db.write() as session:
-        case = lock_case(session, actor, case_id)
-        referral = referral_free_for(case, actor)
-        referral.claimant = referral.claim_expires_at = None
-        return record_change(session, actor, case, "case.released")
-
-
-def referral_free_for(case: Case, actor: Actor) -> Referral:
-    """The open referral of a locked case, unless someone else holds it."""
-    referral = case.open_referral
-    if referral is None:
-        raise Conflict("This case is not waiting for review.", code="not_in_queue")
-    if (holder := referral.claimed_by) and holder.id != actor.id:
-        raise Conflict(f"{holder.name} is reviewing this case.", code="already_claimed")
-    return referral
-
-
-def _waiting(actor: Actor) -> Select[Case]:
-    return visible_cases(actor).join(Case.referrals).where(Referral.answered_at.is_(None))
+def _count(actor: Actor, where: QueueSelection) -> ScalarSelect[int]:
+    # The order keeps Postgres on the list's index, where the limit ends the work.
+    first = waiting_cases(actor, where).with_only_columns(Referral.id).order_by(*queue_order(where))
+    return select(func.count()).select_from(first.limit(MOST_COUNTED).subquery()).scalar_subquery()

@@ -12,6 +12,7 @@ from app.review.models import Referral
 from app.review.schemas import NewReferral
 from app.review.urgency import urgency_of
 from app.storage.tables import now
+from ml.vocabulary import CANCERS
 
 
 def refer_case(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewReferral) -> CaseView:
@@ -21,9 +22,12 @@ def refer_case(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewReferral)
         return record_change(session, actor, case, "case.referred")
 
 
-def open_referral(case: Case, actor: Actor, *, question: str = "") -> None:
+def open_referral(case: Case, actor: Actor, *, question: str = "", second_read: bool = False) -> None:
     """A case already in the queue gains the question, and can only become more urgent."""
-    urgency = urgency_of(case.latest.result, case.latest.presentation.concern)
+    concern = case.latest.presentation.concern
+    if any(impression.diagnosis in CANCERS for impression in case.impressions):
+        concern = concern.model_copy(update={"suspects_malignancy": True})
+    urgency = urgency_of(case.latest.result, concern)
     due_at = now() + urgency.time_allowed
     if (referral := case.open_referral) is None:
         case.referrals.append(
@@ -32,6 +36,7 @@ def open_referral(case: Case, actor: Actor, *, question: str = "") -> None:
                 question=question,
                 urgency=urgency,
                 due_at=due_at,
+                second_read=second_read,
                 claimant=None,
                 verdicts=[],
             )

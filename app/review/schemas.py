@@ -1,4 +1,5 @@
 from datetime import datetime
+from enum import StrEnum
 from uuid import UUID
 
 from pydantic import Field
@@ -10,6 +11,8 @@ from app.schemas import Prose, View
 from app.storage.paging import Paging
 from ml.presentation import Entered
 from ml.vocabulary import Diagnosis
+
+MOST_SKIPPED = 100
 
 
 class NewReferral(Entered):
@@ -26,8 +29,45 @@ class NewVerdict(Entered):
     )
 
 
-class QueueFilter(Paging):
+class QueuePart(StrEnum):
+    OVERDUE = "overdue"
+    UNCLAIMED = "unclaimed"
+    MINE = "mine"
+    SECOND_READS = "second_reads"
+
+
+class QueueSelection(Entered):
     urgency: Urgency | None = None
+    only: QueuePart | None = Field(None, description="`mine` are the cases that the caller has claimed.")
+
+
+class QueueFilter(QueueSelection, Paging):
+    pass
+
+
+class NextCase(QueueSelection):
+    skip: list[UUID] = Field([], max_length=MOST_SKIPPED, description="Cases to pass over.")
+
+
+class QueueCounts(View):
+    """Counting stops at 1,000. What would give the model away is null for a blind reviewer."""
+
+    waiting: int
+    overdue: int
+    unclaimed: int
+    mine: int
+    second_reads: int | None = None
+    urgent: int | None = None
+    soon: int | None = None
+    routine: int | None = None
+
+
+class ReviewPreferences(Entered):
+    blind: bool = Field(False, description="Withhold the model's result until the caller has answered.")
+
+
+class SecondReadSetting(Entered):
+    percent: float = Field(ge=0, le=100, description="Of new likely-benign cases.")
 
 
 class VerdictView(View):
@@ -39,17 +79,22 @@ class VerdictView(View):
     decision: Decision
     diagnosis: Diagnosis | None
     note: str
+    blind: bool = Field(description="By the audit trail, the reviewer had not been shown the model's result.")
 
 
-class ReferralView(View):
+class BlindReferralView(View):
     id: UUID
     created_at: datetime
     question: str
-    urgency: Urgency
-    due_at: datetime
     overdue: bool
     claimed_by: AccountName | None
     claim_expires_at: datetime | None
     answered_at: datetime | None
     verdict: VerdictView | None = Field(description="The verdict that stands.")
     verdicts: list[VerdictView] = Field(description="Every verdict, oldest first.")
+
+
+class ReferralView(BlindReferralView):
+    urgency: Urgency
+    due_at: datetime
+    second_read: bool = Field(description="A likely-benign case that was picked at random.")

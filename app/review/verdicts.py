@@ -9,8 +9,9 @@ from app.cases.models import Case
 from app.cases.schemas import CaseView
 from app.clinic import Clinic
 from app.errors import Conflict
+from app.review.blind import has_seen_only_blind
+from app.review.claims import referral_free_for
 from app.review.models import Referral, Verdict
-from app.review.queue import referral_free_for
 from app.review.schemas import NewVerdict
 from app.storage.tables import now
 
@@ -20,6 +21,7 @@ def give_verdict(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewVerdict
     with clinic.db.write() as session:
         case = lock_as_assessed(session, actor, case_id, new.assessment_id)
         referral = _amended_referral(case, new.amends) if new.amends else referral_free_for(case, actor)
+        blind = has_seen_only_blind(session, actor, case)
         referral.answered_at = referral.answered_at or now()
         referral.claimant = referral.claim_expires_at = None
         referral.verdicts.append(
@@ -30,6 +32,7 @@ def give_verdict(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewVerdict
                 decision=new.decision,
                 diagnosis=new.diagnosis,
                 note=new.note,
+                blind=blind,
             )
         )
         return record_change(session, actor, case, "case.verdict_amended" if new.amends else "case.reviewed")

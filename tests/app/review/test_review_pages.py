@@ -1,5 +1,6 @@
 import re
 
+from tests.app.review.arranged import arranged_case
 from tests.samples import REFERRED, new_case
 
 
@@ -29,3 +30,23 @@ def test_the_referrer_sees_an_amended_verdict_in_place_of_the_models_advice(api,
     page = clinician.get(f"/cases/{case_id}").text
     assert "Follow the expert&#39;s verdict: biopsy." in page
     assert "Amends the verdict “monitor”" in page
+
+
+def test_a_run_of_cases_keeps_its_filter_and_does_not_return_to_one_skipped(browser_client, clinic):
+    reviewer = browser_client("reviewer")
+    first, second, third = (arranged_case(clinic, reviewer.user, "uncertain") for _ in range(3))
+    arranged_case(clinic, reviewer.user, "likely_benign", second_read=True)
+
+    def then(action, url, **form):
+        path, _, query = url.partition("?")
+        return reviewer.post(f"{path}/{action}?{query}", data=form).headers["Location"]
+
+    at_first = then("next", "/queue?urgency=urgent")
+    at_second = then("skip", at_first)
+    at_third = then("verdict", at_second, decision="biopsy", then="next")
+    assert [url.split("?")[0] for url in (at_first, at_second, at_third)] == [
+        f"/queue/{case}" for case in (first, second, third)
+    ]
+    assert f'href="/queue/{second}"' in reviewer.get(at_third).text
+    assert then("verdict", at_third, decision="monitor", then="next") == "/queue"
+    assert first in reviewer.get("/queue?only=unclaimed").text

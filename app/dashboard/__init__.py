@@ -1,0 +1,1 @@
+"""How the service and the model are doing in this clinic."""

@@ -1,0 +1,46 @@
+"""The model against histology."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session
+
+from app.cases.models import Case, CaseAssessment
+from app.dashboard.period import Period
+from app.dashboard.schemas import Accuracy, Verified
+from app.dashboard.statistics import Share
+from app.histology.models import MALIGNANT, Histology, MissedCancer, Pathology, stands
+from ml.assessment import Outcome
+
+
+def accuracy(session: Session, period: Period) -> Accuracy:
+    assessed = exists().where(CaseAssessment.case_id == Case.id)
+    # A case that only ever got "retake" has no result to be right or wrong, unless another visit had one.
+    missed = exists().where(MissedCancer.case_id == Case.id)
+    scored = assessed.where(CaseAssessment.cancer_risk.is_not(None))
+    cleared = assessed.where(CaseAssessment.outcome == Outcome.LIKELY_BENIGN) | missed
+    groups = session.execute(
+        select(Histology.diagnosis, func.count().filter(scored | missed), func.count().filter(cleared))
+        .join_from(Case, Histology)
+        .where(period.holds(Case.created_at), stands())
+        .group_by(Histology.diagnosis)
+    )
+    cases, shown_benign = Counter[Pathology | None](), Counter[Pathology | None]()
+    for diagnosis, verified, benign in groups:
+        cases[diagnosis], shown_benign[diagnosis] = verified, benign
+
+    def share(right: Counter[Pathology | None], of: Iterable[Pathology]) -> Share:
+        counts = [(right[diagnosis], cases[diagnosis]) for diagnosis in of]
+        return Share.of(*map(sum, zip(*counts, strict=True)))
+
+    return Accuracy(
+        sensitivity=share(cases - shown_benign, MALIGNANT),
+        melanoma_sensitivity=share(cases - shown_benign, [Pathology.MEL]),
+        specificity=share(shown_benign, set(Pathology) - set(MALIGNANT)),
+        by_diagnosis=[
+            Verified(diagnosis=diagnosis, cases=cases[diagnosis], shown_likely_benign=shown_benign[diagnosis])
+            for diagnosis in Pathology
+            if cases[diagnosis]
+        ],
+    )

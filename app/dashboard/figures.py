@@ -1,0 +1,34 @@
+"""Every figure of the dashboard. They are counts only, so no case is read or audited."""
+
+from datetime import timedelta
+
+from sqlalchemy import func, select
+
+from app.clinic import Clinic
+from app.dashboard.accuracy import accuracy
+from app.dashboard.activity import activity, escalated_second_reads, turnaround
+from app.dashboard.drift import drift
+from app.dashboard.period import Period
+from app.dashboard.schemas import Dashboard, DashboardQuery, SecondReads
+from app.histology.models import MissedCancer
+from app.review.second_read import read_setting
+
+
+def read_dashboard(clinic: Clinic, *, query: DashboardQuery) -> Dashboard:
+    period = Period.ending_today(query.days)
+    bundle, picked = clinic.model.current().assessor.bundle, read_setting(clinic).percent
+    with clinic.db.read() as session:
+        total, steps = activity(session, period)
+        times, waits = turnaround(session, period)
+        return Dashboard(
+            last_day=(period.end - timedelta(days=1)).date(),
+            step_days=period.step.days,
+            total=total,
+            steps=steps,
+            turnaround=times,
+            waits=waits,
+            accuracy=accuracy(session, period),
+            drift=drift(session, period, bundle),
+            second_reads=SecondReads(percent=picked, escalated=escalated_second_reads(session, period)),
+            missed_cancers=session.scalars(select(func.count(MissedCancer.id))).one(),
+        )

@@ -1,0 +1,179 @@
+"""Recording a whole table of results, or none of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from uuid import UUID
+
+from pydantic import Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.accounts.actor import Actor
+from app.audit.trail import audit
+from app.cases.access import visible_cases
+from app.cases.models import Case
+from app.clinic import Clinic
+from app.errors import FieldError, Invalid
+from app.histology.matching import Matcher
+from app.histology.models import Histology, MissedCancer, Pathology
+from app.histology.results import add_result
+from app.histology.schemas import NewHistology
+from app.histology.sheet import Entry, open_sheet, read_entry
+from app.patients.models import Side
+from app.schemas import Instant, View
+from ml.presentation import Entered
+from ml.tables.reader import TableError
+from ml.vocabulary import Site
+
+_MOST_PROBLEMS = 200
+
+
+class ImportOptions(Entered):
+    amend: bool = Field(
+        False, description="Amend standing results that differ, instead of refusing the file."
+    )
+    dry_run: bool = Field(False, description="Only report what would be recorded.")
+
+
+class Effect(StrEnum):
+    ADDED = "added"
+    AMENDED = "amended"
+    ALREADY_RECORDED = "already_recorded"
+    CORRECTED_SINCE = "corrected_since"
+
+
+class ImportedRow(View):
+    row: int = Field(description="As a spreadsheet numbers it.")
+    case_id: UUID
+    case_created_at: Instant
+    patient_identifier: str | None
+    site: Site | None
+    side: Side | None
+    diagnosis: Pathology
+    effect: Effect = Field(
+        description="`corrected_since`: recorded once, then amended or withdrawn; left so."
+    )
+
+
+class ImportReport(View):
+    dry_run: bool
+    recorded: int = Field(description="Results added or amended; in a dry run, that would be.")
+    missed_cancers: list[UUID] = Field(description="The file's cases that are now listed as missed cancers.")
+    rows: list[ImportedRow]
+
+
+def import_results(clinic: Clinic, actor: Actor, *, data: bytes, options: ImportOptions) -> ImportReport:
+    problems: list[TableError] = []
+    matched = _match(clinic, actor, _read(data, problems), problems)
+    with clinic.db.write() as session:
+        cases = _lock(session, actor, list(matched))
+        rows = []
+        for case_id, entry in matched.items():
+            with _noting(problems):
+                rows.append(_planned(entry, cases.get(case_id), amend=options.amend))
+        if problems:
+            raise _refusal(problems)
+        changes = {row.case_id for row in rows if row.effect in (Effect.ADDED, Effect.AMENDED)}
+        for case_id, entry in matched.items():
+            if case_id in changes and not options.dry_run:
+                add_result(session, actor, cases[case_id], entry.result)
+            else:
+                audit(session, actor, "case.listed", subject_id=case_id)
+        missed = session.scalars(select(MissedCancer.case_id).where(MissedCancer.case_id.in_(matched))).all()
+    return ImportReport(
+        dry_run=options.dry_run, recorded=len(changes), missed_cancers=list(missed), rows=rows
+    )
+
+
+def _read(data: bytes, problems: list[TableError]) -> list[Entry]:
+    try:
+        table, columns = open_sheet(data)
+    except TableError as error:
+        raise Invalid(error.message, code="bad_table", field="file") from None
+    entries = []
+    for row in table.rows:
+        with _noting(problems):
+            entries.append(read_entry(row, columns))
+    return entries
+
+
+def _match(
+    clinic: Clinic, actor: Actor, entries: list[Entry], problems: list[TableError]
+) -> dict[UUID, Entry]:
+    with clinic.db.read() as session:
+        matcher = Matcher(session, actor, entries)
+    matched: dict[UUID, Entry] = {}
+    for entry in entries:
+        with _noting(problems):
+            first = matched.setdefault(matcher.case_for(entry), entry)
+            if first.result != entry.result:
+                raise entry.row.error(f"Row {first.row.line} gives the same case another result. Keep one.")
+    return matched
+
+
+def _lock(session: Session, actor: Actor, ids: list[UUID]) -> dict[UUID, Case]:
+    """All at once and in one order, so that two imports cannot wait for each other."""
+    session.execute(select(Case.id).where(Case.id.in_(ids)).order_by(Case.id).with_for_update())
+    return {case.id: case for case in session.scalars(visible_cases(actor).where(Case.id.in_(ids)))}
+
+
+def _planned(entry: Entry, case: Case | None, *, amend: bool) -> ImportedRow:
+    if case is None:
+        raise entry.row.error("The case has just been erased.")
+    lesion = case.lesion
+    return ImportedRow.model_validate(
+        {
+            "row": entry.row.line,
+            "case_id": case.id,
+            "case_created_at": case.created_at,
+            "patient_identifier": lesion.patient and lesion.patient.identifier,
+            "site": lesion.site,
+            "side": lesion.side,
+            "diagnosis": entry.result.diagnosis,
+            "effect": _effect(entry, case, amend=amend),
+        }
+    )
+
+
+def _effect(entry: Entry, case: Case, *, amend: bool) -> Effect:
+    standing = case.histology
+    if standing and _holds(standing, entry.result):
+        return Effect.ALREADY_RECORDED
+    if not amend and any(_holds(earlier, entry.result) for earlier in case.histology_results):
+        return Effect.CORRECTED_SINCE
+    if standing and not amend:
+        differs = "diagnosis" if standing.diagnosis != entry.result.diagnosis else "report date or note"
+        raise entry.row.error(
+            f"The case has a result with another {differs}. To replace it, choose to amend."
+        )
+    return Effect.AMENDED if standing else Effect.ADDED
+
+
+def _holds(recorded: Histology, new: NewHistology) -> bool:
+    return (
+        recorded.diagnosis == new.diagnosis
+        and new.reported_on in (None, recorded.reported_on)
+        and new.note in ("", recorded.note)
+    )
+
+
+@contextmanager
+def _noting(problems: list[TableError]) -> Iterator[None]:
+    try:
+        yield
+    except TableError as error:
+        problems.append(error)
+
+
+def _refusal(problems: list[TableError]) -> Invalid:
+    count = "1 row has a problem" if len(problems) == 1 else f"{len(problems)} rows have problems"
+    refusal = Invalid(f"Nothing was imported: {count}.", code="bad_rows")
+    refusal.fields = [
+        FieldError(
+            field=f"row {problem.row}",
+            message=f'Under "{problem.column}": {problem.cause}' if problem.column else problem.cause,
+        )
+        for problem in sorted(problems, key=lambda problem: problem.row or 0)[:_MOST_PROBLEMS]
+    ]
+    return refusal

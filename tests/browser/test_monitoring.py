@@ -1,0 +1,43 @@
+from playwright.sync_api import expect
+
+from tests.app.review.arranged import arranged_case
+from tests.browser.steps import check_page, press
+
+
+def choose_table(page, text):
+    file = {"name": "results.csv", "mimeType": "text/csv", "buffer": text.encode()}
+    page.get_by_label("CSV or Excel file").set_input_files(file)
+
+
+def test_from_a_file_of_results_to_the_dashboard(page_as, clinic):
+    page = page_as("admin")
+    page.goto("/admin/dashboard")
+    expect(page.get_by_text("No cases in this period")).to_be_visible()
+    check_page(page)
+    for patient, outcome in (("P-1", "likely_benign"), ("P-2", "uncertain")):
+        arranged_case(clinic, page.user, outcome, patient=patient, site="trunk")
+
+    page.get_by_role("link", name="Histology").click()
+    check_page(page)
+    choose_table(page, "patient_id,site,diagnosis\nP-1,back,melanoma\nP-2,back,BCC?")
+    press(page, "Import")
+    expect(page.get_by_role("main")).to_contain_text("Row 3")
+    choose_table(page, "patient_id,site,diagnosis\nP-1,back,melanoma\nP-2,back,BCC")
+    press(page, "Check only")
+    expect(page.get_by_text("would record 2 results")).to_be_visible()
+    press(page, "Import")
+    expect(page.get_by_text("Recorded 2 results.")).to_be_visible()
+    expect(page.get_by_role("listitem")).to_have_text("P-1, row 2")
+    check_page(page)
+
+    page.get_by_role("link", name="Dashboard").click()
+    expect(page.get_by_text("1 of 2 cancers were never shown as likely benign")).to_be_visible()
+    expect(page.get_by_role("link", name="P-1")).to_be_visible()
+    page.get_by_label("Percent of new likely-benign cases").fill("2,5")
+    press(page, "Save")
+    expect(page.get_by_text("The share for a second read is saved.")).to_be_visible()
+    expect(page.get_by_label("Percent of new likely-benign cases")).to_have_value("2.5")
+    check_page(page)
+    page.get_by_role("link", name="Cancers shown as likely benign").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Cancers shown as likely benign")
+    check_page(page)

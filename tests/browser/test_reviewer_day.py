@@ -1,0 +1,102 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.app.review.arranged import REASON, arranged_case
+from tests.browser.steps import check_page, press
+from tests.samples import PASSWORD
+
+
+def at_case(page, patient):
+    expect(page.get_by_role("heading", name=patient)).to_be_visible()
+    page.wait_for_load_state()
+
+
+def verdict_of(client, case_id):
+    return client.get(f"/api/v1/cases/{case_id}").json()["referral"]["verdict"]
+
+
+def test_a_queue_is_cleared_by_keyboard(page_as, api, clinic):
+    client = api("reviewer")
+    earlier = arranged_case(clinic, client.actor, "uncertain", patient="P-1", days_ago=180)
+    client.post(
+        f"/api/v1/cases/{earlier}/verdicts", json={"decision": "monitor", "note": "Again in six months."}
+    )
+    first = arranged_case(clinic, client.actor, "uncertain", follows=earlier, days_ago=2)
+    second, third = (
+        arranged_case(clinic, client.actor, "uncertain", patient=name) for name in ("P-2", "P-3")
+    )
+    page = page_as("reviewer")
+    page.goto("/queue")
+    expect(page.get_by_role("link", name=re.compile(r"Overdue\s*1"))).to_be_visible()
+    check_page(page)
+
+    page.keyboard.press("n")
+    at_case(page, "P-1")
+    expect(page.get_by_text("Again in six months.")).to_be_visible()
+    expect(page.get_by_text("Yours; lapses")).to_be_visible()
+    check_page(page)
+    page.keyboard.press("h")
+    expect(page.get_by_alt_text("Heat map")).not_to_have_js_property("naturalWidth", 0)
+    page.keyboard.press("z")
+    expect(page.locator(".viewer-stage")).to_have_attribute("style", re.compile(r"scale\(1\.\d"))
+    page.keyboard.type("4tExcise 2 mm clear")
+    page.keyboard.press("Control+Enter")
+
+    at_case(page, "P-2")
+    page.keyboard.press("n")
+    at_case(page, "P-3")
+    page.keyboard.type("1\n")
+    expect(page.get_by_text("No other case is free.")).to_be_visible()
+    assert (verdict_of(client, first)["decision"], verdict_of(client, first)["note"]) == (
+        "biopsy",
+        "Excise 2 mm clear",
+    )
+    assert (verdict_of(client, second), verdict_of(client, third)["decision"]) == (None, "discharge")
+
+
+def test_answering_before_seeing_the_model(page_as, api, clinic):
+    client, page = api(), page_as("reviewer")
+    page.goto("/queue")
+    press(page, "Answer before seeing the model")
+    expect(page.get_by_text("You answer first.")).to_be_visible()
+    case_id = arranged_case(clinic, client.actor, "uncertain", patient="P-1")
+    page.reload()
+    check_page(page)
+    page.get_by_role("link", name="P-1").click()
+    at_case(page, "P-1")
+    expect(page.get_by_text(REASON.message)).to_have_count(0)
+    check_page(page)
+    page.keyboard.type("2\n")
+    expect(page.get_by_text(REASON.message)).to_be_visible()
+    assert verdict_of(client, case_id)["blind"]
+    check_page(page)
+
+
+def test_a_half_written_verdict_survives_a_stray_key_a_claim_and_an_expired_login(page_as, api, clinic):
+    client, page = api(), page_as("reviewer")
+    case_id = arranged_case(clinic, client.actor, "uncertain")
+    page.goto(f"/queue/{case_id}")
+    page.keyboard.type("3tAsk about growth")
+    page.keyboard.press("Escape")
+    questions = []
+    page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+    page.keyboard.type("nc")
+    expect(page.get_by_text("Yours; lapses")).to_be_visible()
+    assert questions == ["Your verdict is not recorded. Leave it?"]
+    page.context.clear_cookies()
+    press(page, "Record the verdict")
+    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert verdict_of(client, case_id)["note"] == "Ask about growth"
+
+
+def test_the_counts_follow_the_queue(page_as, api, clinic):
+    page = page_as("reviewer")
+    page.clock.install()
+    page.goto("/queue")
+    arranged_case(clinic, api().actor, "uncertain")
+    page.clock.fast_forward("00:31")
+    expect(page.get_by_role("link", name=re.compile(r"Urgent\s*1"))).to_be_visible()
+    expect(page.get_by_role("link", name=re.compile(r"Queue\s*1"))).to_be_visible()
