@@ -6,42 +6,68 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
-from app.accounts.credentials import hash_token, new_token, password_matches
+from app.accounts.credentials import hash_password, hash_token, new_token
 from app.accounts.models import Login, User
+from app.accounts.throttle import NO_BROWSER, Caller, check_guess, remember_browser
+from app.accounts.users import end_access
 from app.audit.trail import audit
 from app.clinic import Clinic
-from app.errors import Invalid
+from app.errors import Conflict, Invalid
 from app.storage.tables import now
 
 # Noting every request would make each page view a write.
 _SEEN_PRECISION = timedelta(minutes=1)
+_ABANDONED_AFTER = timedelta(days=30)
 
 
-def sign_in(clinic: Clinic, *, email: str, password: str) -> str:
+def sign_in(clinic: Clinic, *, email: str, password: str, caller: Caller = NO_BROWSER) -> str:
     """The new login's token."""
-    address = email.strip().lower()
+    email = email.strip().lower()
     with clinic.db.read() as session:
-        active = select(User).where(User.email == address, User.disabled_at.is_(None))
-        user = session.scalar(active) if address.isprintable() else None
-    matches = password_matches(password, user.password_hash if user else None)
+        active = select(User).where(User.email == email, User.disabled_at.is_(None))
+        user = session.scalar(active) if email.isprintable() else None
+    matches = check_guess(clinic, caller, email=email, user=user, password=password)
     if user:
         with clinic.db.write() as session:
-            if matches:
-                oldest = now() - timedelta(hours=clinic.settings.login_hours)
-                session.execute(delete(Login).where(Login.user_id == user.id, Login.created_at < oldest))
-                return add_login(session, user)
+            if matches and (unchanged := _lock_if_unchanged(session, user)):
+                return add_login(session, unchanged, caller)
             audit(session, None, "user.sign_in_failed", subject_id=user.id)
     raise Invalid("The email address or password is wrong.", code="wrong_credentials")
 
 
+def change_password(clinic: Clinic, actor: Actor, *, current: str, new: str, caller: Caller) -> str:
+    """End all the user's logins, and return a new one's token."""
+    with clinic.db.read() as session:
+        user = session.scalar(select(User).where(User.id == actor.id))
+    if user is None or not user.has_password:
+        raise Conflict("This account has no password to change.", code="no_password")
+    matches = check_guess(clinic, caller, email=user.email, user=user, password=current)
+    password_hash = hash_password(new) if matches else None
+    with clinic.db.write() as session:
+        if matches and (unchanged := _lock_if_unchanged(session, user)):
+            unchanged.password_hash = password_hash
+            end_access(session, unchanged)
+            audit(session, actor, "user.password_changed", subject_id=user.id)
+            return add_login(session, unchanged, caller)
+        audit(session, actor, "user.password_change_failed", subject_id=user.id)
+    raise Invalid("This is not your current password.", code="wrong_credentials", field="current_password")
+
+
 def sign_out(clinic: Clinic, *, token: str) -> None:
     with clinic.db.write() as session:
-        session.execute(delete(Login).where(Login.token_hash == hash_token(token)))
+        if login := session.scalar(select(Login).where(Login.token_hash == hash_token(token))):
+            session.execute(delete(Login).where(Login.id == login.id))
+            audit(session, Actor.model_validate(login.user), "user.signed_out", subject_id=login.user_id)
 
 
-def add_login(session: Session, user: User) -> str:
+def add_login(session: Session, user: User, caller: Caller) -> str:
+    """For a user whose row is locked. It replaces the login that the browser held."""
     token = new_token()
+    replaced = Login.token_hash == hash_token(caller.login or "")
+    abandoned = (Login.user_id == user.id) & (Login.last_seen_at < now() - _ABANDONED_AFTER)
+    session.execute(delete(Login).where(replaced | abandoned))
     session.add(Login(token_hash=hash_token(token), user_id=user.id, last_seen_at=now()))
+    remember_browser(session, caller, user)
     audit(session, Actor.model_validate(user), "user.signed_in", subject_id=user.id)
     return token
 
@@ -62,3 +88,9 @@ def actor_for_login(clinic: Clinic, *, token: str, keep_alive: bool = True) -> A
         with clinic.db.write() as session:
             session.execute(update(Login).where(Login.id == login.id).values(last_seen_at=time))
     return Actor.model_validate(login.user)
+
+
+def _lock_if_unchanged(session: Session, user: User) -> User | None:
+    """The user may have been disabled, or their password reset, while it was being checked."""
+    same = select(User).filter_by(id=user.id, password_hash=user.password_hash, disabled_at=None)
+    return session.scalar(same.with_for_update(key_share=True))

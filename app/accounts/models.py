@@ -1,7 +1,8 @@
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.actor import Role
@@ -27,12 +28,34 @@ class User(Account):
 
     email: Mapped[str] = mapped_column(unique=True, nullable=True)
     password_hash: Mapped[str | None]
+    sso_issuer: Mapped[str | None]
+    sso_subject: Mapped[str | None]
+
+    @property
+    def has_password(self) -> bool:
+        return self.password_hash is not None
+
+    @property
+    def uses_sso(self) -> bool:
+        return self.sso_subject is not None
+
+
+Index("ix_accounts_sso_issuer_sso_subject", User.sso_issuer, User.sso_subject, unique=True)
 
 
 class ApiKey(Account):
     __mapper_args__ = {"polymorphic_identity": "key"}  # noqa: RUF012
 
     token_hash: Mapped[str] = mapped_column(unique=True, nullable=True)
+
+
+class SmartClient(Account):
+    """A system that proves who it is by a signature. Its id is its OAuth `client_id`."""
+
+    __mapper_args__ = {"polymorphic_identity": "client"}  # noqa: RUF012
+
+    jwks: Mapped[dict[str, Any]] = mapped_column(JSON(none_as_null=True), nullable=True)
+    scope: Mapped[str] = mapped_column(nullable=True)
 
 
 class Login(Record):
@@ -55,3 +78,22 @@ class PasswordLink(Record):
     expires_at: Mapped[datetime]
 
     user: Mapped[User | None] = relationship()
+
+
+class PasswordGuess(Record):
+    """A password that was wrong or is still being checked, once for each counter that it counts against."""
+
+    __tablename__ = "password_guesses"
+    __table_args__ = (Index(None, "counter", "created_at"), Index(None, "created_at"))
+
+    counter: Mapped[str]
+
+
+class KnownBrowser(Record):
+    """A browser in which this user has logged in. It lets no one in, but has its own allowance of guesses."""
+
+    __tablename__ = "known_browsers"
+    __table_args__ = (UniqueConstraint("user_id", "token_hash"),)
+
+    user_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
+    token_hash: Mapped[str]

@@ -1,43 +1,48 @@
-"""Logging in and out, and setting a password."""
-
-import re
+"""Logging in and out, and setting or changing a password."""
 
 from fastapi import Request, Response
 
-from app.accounts import logins, password_links
-from app.accounts.actor import Role
+from app.accounts import admin_pages, logins, password_links, users
+from app.accounts.actor import Actor, Role
+from app.accounts.browser import ThisCaller, hand_over_login, on_this_server
 from app.accounts.credentials import MIN_PASSWORD_LENGTH
 from app.accounts.schemas import NewUser
 from app.errors import Invalid
-from app.http.cookies import LOGIN_COOKIE, set_cookie
+from app.http.cookies import LOGIN_COOKIE
 from app.http.dependencies import ThisClinic
-from app.http.permissions import PUBLIC
+from app.http.permissions import PUBLIC, Clinician, identify
 from app.http.routing import page_router
-from app.web.forms import FormFields
+from app.web.forms import Fields, FormFields
 from app.web.responses import redirect, render
 
 router = page_router()
-# Browsers read // and /\ as the start of another host, and drop tabs and newlines before they look.
-_PATH_ON_THIS_SERVER = re.compile(r"/(?![/\\])[!-~]*")
+router.include_router(admin_pages.router)
 
 
 @router.get("/login", dependencies=[PUBLIC])
 def login_page(request: Request, next: str = "/") -> Response:
-    return render(request, "accounts/login.html", next=next)
+    return render(request, "accounts/login.html", next=on_this_server(next))
 
 
 @router.post("/login", dependencies=[PUBLIC])
-def log_in(request: Request, clinic: ThisClinic, form: FormFields) -> Response:
-    token = logins.sign_in(clinic, email=form.text("email"), password=form.text("password"))
-    actor = logins.actor_for_login(clinic, token=token)
-    # Only the person who left a page open may carry on with it.
-    if actor and form.text("resumes") == str(actor.id):
-        response = Response(status_code=204, headers={"HX-Trigger": "logged-in"})
-    else:
-        wanted = form.text("next")
-        response = redirect(request, wanted if _PATH_ON_THIS_SERVER.fullmatch(wanted) else "/")
-    set_cookie(request, response, LOGIN_COOKIE, token)
-    return response
+def log_in(request: Request, clinic: ThisClinic, caller: ThisCaller, form: FormFields) -> Response:
+    token = logins.sign_in(clinic, email=form.text("email"), password=form.text("password"), caller=caller)
+    resumed = _resume(form, logins.actor_for_login(clinic, token=token))
+    response = resumed or redirect(request, on_this_server(form.text("next")))
+    return hand_over_login(request, response, caller, token)
+
+
+@router.post("/login/resume", dependencies=[PUBLIC])
+def resume(request: Request, form: FormFields) -> Response:
+    """After a single sign-on in another tab, which leaves the half-filled page as it was."""
+    if (actor := identify(request)) is None:
+        raise Invalid("Log in first, in the tab that the button above opens.", code="not_logged_in")
+    return _resume(form, actor) or redirect(request, "/")
+
+
+@router.get("/login/done")
+def logged_in_page(request: Request, _actor: Clinician) -> Response:
+    return render(request, "accounts/logged_in.html")
 
 
 @router.post("/logout", dependencies=[PUBLIC])
@@ -55,13 +60,41 @@ def password_page(request: Request, clinic: ThisClinic, token: str) -> Response:
 
 
 @router.post(password_links.LINK_PATH, dependencies=[PUBLIC])
-def set_password(request: Request, clinic: ThisClinic, token: str, form: FormFields) -> Response:
+def set_password(
+    request: Request, clinic: ThisClinic, caller: ThisCaller, token: str, form: FormFields
+) -> Response:
     user = password_links.read_password_link(clinic, token=token).user
     first_admin = None if user else form.parse(NewUser, role=Role.ADMIN)
-    password = form.text("password")
-    if password != form.text("password_again"):
+    login = password_links.use_password_link(
+        clinic, token=token, password=_typed_twice(form), first_admin=first_admin, caller=caller
+    )
+    return hand_over_login(request, redirect(request, "/", flash="Your password is set."), caller, login)
+
+
+@router.get("/account")
+def account_page(request: Request, clinic: ThisClinic, actor: Clinician) -> Response:
+    user = users.find_user(clinic, user_id=actor.id)
+    return render(request, "accounts/account.html", user=user, min_length=MIN_PASSWORD_LENGTH)
+
+
+@router.post("/account/password")
+def change_password(
+    request: Request, clinic: ThisClinic, actor: Clinician, caller: ThisCaller, form: FormFields
+) -> Response:
+    current, new = form.text("current_password"), _typed_twice(form)
+    login = logins.change_password(clinic, actor, current=current, new=new, caller=caller)
+    response = redirect(request, "/account", flash="Your password is changed.")
+    return hand_over_login(request, response, caller, login)
+
+
+def _resume(form: Fields, actor: Actor | None) -> Response | None:
+    """Only the person who left a page open may carry on with it."""
+    if actor and form.text("resumes") == str(actor.id):
+        return Response(status_code=204, headers={"HX-Trigger": "logged-in"})
+    return None
+
+
+def _typed_twice(form: Fields) -> str:
+    if form.text("password") != form.text("password_again"):
         raise Invalid("The two passwords differ.", field="password_again")
-    login = password_links.use_password_link(clinic, token=token, password=password, first_admin=first_admin)
-    response = redirect(request, "/", flash="Your password is set.")
-    set_cookie(request, response, LOGIN_COOKIE, login)
-    return response
+    return form.text("password")

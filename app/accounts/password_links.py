@@ -11,7 +11,8 @@ from app.accounts.credentials import hash_password, hash_token, new_token
 from app.accounts.logins import add_login
 from app.accounts.models import PasswordLink, User
 from app.accounts.schemas import NewUser, PasswordLinkView
-from app.accounts.users import add_user, end_access, find_user
+from app.accounts.throttle import NO_BROWSER, Caller
+from app.accounts.users import add_user, end_access, lock_user
 from app.audit.trail import audit
 from app.clinic import Clinic
 from app.errors import Conflict, Invalid, NotFound
@@ -30,7 +31,7 @@ def issue_first_admin_link(clinic: Clinic) -> str | None:
 def issue_password_link(clinic: Clinic, actor: Actor | None, *, user_id: UUID) -> str:
     """The link's path. Earlier links of this user stop working."""
     with clinic.db.write() as session:
-        if find_user(session, user_id).disabled_at:
+        if lock_user(session, user_id).disabled_at:
             raise Conflict("This user is disabled.", code="user_disabled")
         session.execute(delete(PasswordLink).where(PasswordLink.user_id == user_id))
         audit(session, actor, "user.password_link_issued", subject_id=user_id)
@@ -43,7 +44,12 @@ def read_password_link(clinic: Clinic, *, token: str) -> PasswordLinkView:
 
 
 def use_password_link(
-    clinic: Clinic, *, token: str, password: str, first_admin: NewUser | None = None
+    clinic: Clinic,
+    *,
+    token: str,
+    password: str,
+    first_admin: NewUser | None = None,
+    caller: Caller = NO_BROWSER,
 ) -> str:
     """Set the password, end the user's other logins, and return a new login's token."""
     password_hash = hash_password(password)
@@ -57,7 +63,7 @@ def use_password_link(
         user.password_hash = password_hash
         end_access(session, user)
         audit(session, Actor.model_validate(user), "user.password_set", subject_id=user.id)
-        return add_login(session, user)
+        return add_login(session, user, caller)
 
 
 def _has_admin(session: Session) -> bool:

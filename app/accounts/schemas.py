@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, StringConstraints
 
 from app.accounts.actor import AccountName, Actor, Role
 from app.schemas import Label, View
@@ -16,6 +16,7 @@ def _normalise_email(text: str) -> str:
 
 
 Email = Annotated[Label, AfterValidator(_normalise_email)]
+Password = Annotated[str, StringConstraints(max_length=1000)]
 
 
 class NewUser(Entered):
@@ -29,6 +30,17 @@ class UserView(AccountName):
     role: Role
     created_at: datetime
     disabled_at: datetime | None
+    has_password: bool
+    uses_sso: bool = Field(description="Linked to an identity at the single sign-on provider.")
+
+
+class UserChange(Entered):
+    role: Role
+
+
+class PasswordChange(Entered):
+    current_password: Password
+    password: Password = Field(description="The new one, of at least 12 characters.")
 
 
 class PasswordLinkView(View):
@@ -44,6 +56,14 @@ class NewKey(Entered):
     role: Role
     read_only: bool = False
     own_cases_only: bool = Field(False, description="The key sees only the cases that it created.")
+
+
+class KeyLimits(Entered):
+    """What is left out stays as it is."""
+
+    role: Role | None = None
+    read_only: bool | None = None
+    own_cases_only: bool | None = None
 
 
 class KeyView(Actor):

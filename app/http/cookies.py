@@ -1,5 +1,6 @@
 """The login cookie, and the defence against cross-site request forgery that it makes necessary."""
 
+from datetime import timedelta
 from secrets import compare_digest
 
 from fastapi import Request, Response
@@ -14,10 +15,17 @@ CSRF_FIELD = "csrf_token"
 CSRF_HEADER = "X-CSRF-Token"
 
 
-def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
+def behind_tls(request: Request) -> bool:
     public_url = clinic_of(request).settings.public_url or ""
-    secure = request.url.scheme == "https" or public_url.startswith("https:")
-    response.set_cookie(name, value, httponly=True, samesite="lax", secure=secure)
+    return request.url.scheme == "https" or public_url.startswith("https:")
+
+
+def set_cookie(
+    request: Request, response: Response, name: str, value: str, *, lasts: timedelta | None = None
+) -> None:
+    """Without `lasts`, it ends when the browser closes."""
+    max_age = None if lasts is None else int(lasts.total_seconds())
+    response.set_cookie(name, value, max_age, httponly=True, samesite="lax", secure=behind_tls(request))
 
 
 def csrf_token(request: Request) -> str:

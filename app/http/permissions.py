@@ -1,7 +1,8 @@
 """Who may call a route. Every route declares exactly one of these, or it cannot be built."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
@@ -12,16 +13,25 @@ from app.accounts.logins import actor_for_login
 from app.errors import Forbidden, NotSignedIn
 from app.http.cookies import LOGIN_COOKIE, check_csrf
 from app.http.dependencies import clinic_of
+from app.smart.schemas import TokenHolder
+from app.smart.scopes import EVERY_TYPE, actions_held, covers, scope_needed
+from app.smart.tokens import TOKEN_PREFIX, holder_of_token
 
 _SAFE_METHODS = ("GET", "HEAD")
 # A page sends this when it polls, so that an unattended screen still times out.
 BACKGROUND_HEADER = "X-Background"
 
 
+class InsufficientScope(Forbidden):
+    code = "insufficient_scope"
+    headers: ClassVar[Mapping[str, str]] = {"WWW-Authenticate": 'Bearer error="insufficient_scope"'}
+
+
 @dataclass(frozen=True)
 class Permission:
     role: Role | None  # None admits anyone
     only_reads: bool = False  # for a POST that changes nothing, such as a search
+    ignores_cookies: bool = False  # so there is nothing for a forged request to ride on
 
     async def admit(self, request: Request) -> None:
         """Runs before the body is read."""
@@ -34,20 +44,41 @@ class Permission:
             raise Forbidden(f"This needs the {self.role} role.")
         if actor.own_cases_only and self.role is Role.ADMIN:
             raise Forbidden("This key is limited to its own cases.")
-        if actor.read_only and not (self.only_reads or request.method in _SAFE_METHODS):
+        if actor.read_only and not self._reads(request):
             raise Forbidden("This key is read-only.", code="read_only")
+        if isinstance(actor, TokenHolder):
+            request.state.actor = self._within_scope(request, actor, request.query_params)
 
     async def __call__(self, request: Request) -> Actor | None:
         admitted_by_key = self.role is not None and _bearer_token(request) is not None
-        if request.method not in _SAFE_METHODS and not admitted_by_key:
+        if request.method not in _SAFE_METHODS and not (admitted_by_key or self.ignores_cookies):
             await check_csrf(request)
-        return request.state.actor if self.role else None
+        if self.role is None:
+            return None
+        actor: Actor = request.state.actor
+        if isinstance(actor, TokenHolder) and self.only_reads and request.url.path.endswith("/_search"):
+            self._within_scope(request, actor, [*request.query_params, *await request.form()])
+        return actor
+
+    def _reads(self, request: Request) -> bool:
+        return self.only_reads or request.method in _SAFE_METHODS
+
+    def _within_scope(self, request: Request, holder: TokenHolder, parameters: Iterable[str]) -> TokenHolder:
+        path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+        needed = scope_needed(request.method, path, parameters, only_reads=self._reads(request))
+        if not covers(holder.scope, needed):
+            raise InsufficientScope(f"This needs the scope {needed}.")
+        if "c" in needed.actions and "r" not in actions_held(holder.scope, EVERY_TYPE):
+            # What it submits must not draw on, or tell it of, anyone else's cases.
+            return holder.model_copy(update={"own_cases_only": True})
+        return holder
 
 
 def identify(request: Request) -> Actor | None:
     clinic = clinic_of(request)
     if (token := _bearer_token(request)) is not None:
-        return actor_for_key(clinic, token=token)
+        look_up = holder_of_token if token.startswith(TOKEN_PREFIX) else actor_for_key
+        return look_up(clinic, token=token)
     if token := request.cookies.get(LOGIN_COOKIE):
         return actor_for_login(clinic, token=token, keep_alive=BACKGROUND_HEADER not in request.headers)
     return None
@@ -59,7 +90,9 @@ def _bearer_token(request: Request) -> str | None:
 
 
 PUBLIC = Depends(Permission(None))
+SIGNED_BODY = Depends(Permission(None, ignores_cookies=True))
 Clinician = Annotated[Actor, Depends(Permission(Role.CLINICIAN))]
 SearchingClinician = Annotated[Actor, Depends(Permission(Role.CLINICIAN, only_reads=True))]
 Reviewer = Annotated[Actor, Depends(Permission(Role.REVIEWER))]
 Admin = Annotated[Actor, Depends(Permission(Role.ADMIN))]
+SearchingAdmin = Annotated[Actor, Depends(Permission(Role.ADMIN, only_reads=True))]

@@ -1,0 +1,1 @@
+"""SMART backend services: systems that trade a signed assertion for a short-lived, scoped token."""

@@ -1,0 +1,11 @@
+"""Addresses that other systems are told about."""
+
+from fastapi import Request
+
+from app.http.dependencies import clinic_of
+
+TOKEN_PATH = "/oauth/token"
+
+
+def public_url(request: Request, path: str) -> str:
+    return (clinic_of(request).settings.public_url or str(request.base_url).rstrip("/")) + path

@@ -1,0 +1,1 @@
+"""Single sign-on through the clinic's OpenID Connect provider."""
