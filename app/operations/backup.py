@@ -31,7 +31,7 @@ def back_up(settings: Settings, folder: Path) -> Transfer:
         with db.engine.connect() as connection:
             if revisions_of(connection) != latest_revisions():
                 raise Conflict(
-                    "This database holds no clinic of this release. Back it up with the release that serves it."
+                    "This database holds no clinic of this release. Back it up with its own release."
                 )
         folder.mkdir(parents=True, exist_ok=True)
         try:

@@ -35,8 +35,8 @@ class Database:
         if self.is_sqlite:
             if (note := moved_note(Path(parsed.database or ""))).exists():
                 raise Conflict(
-                    "This clinic has moved to Postgres: set LESIONWISE_DATABASE_URL. To go back to its records "
-                    f"as they were before the move, delete {note}."
+                    "This clinic has moved to Postgres: set LESIONWISE_DATABASE_URL. To go back to its "
+                    f"records as they were before the move, delete {note}."
                 )
             self.engine = create_engine(
                 parsed, hide_parameters=True, pool_size=10, max_overflow=-1, connect_args={"timeout": 30}

@@ -1,0 +1,20 @@
+FROM python:3.11-slim-bookworm AS build
+WORKDIR /src
+COPY . .
+RUN python -m venv /opt/lesionwise \
+    && /opt/lesionwise/bin/pip install --quiet --no-cache-dir --disable-pip-version-check . \
+    && /opt/lesionwise/bin/pip uninstall --quiet --yes pip setuptools
+
+FROM python:3.11-slim-bookworm
+COPY --from=build /opt/lesionwise /opt/lesionwise
+RUN install --directory --owner 10001 --group 10001 --mode 700 /data /backups
+# Large uploads are spooled to TMPDIR: on the volume, they take no memory and the root can be read-only.
+ENV PATH=/opt/lesionwise/bin:$PATH LESIONWISE_DATA_DIR=/data TMPDIR=/data
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=15s --timeout=10s --start-period=60s \
+    CMD ["python", "-c", "import http.client, sys; c = http.client.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/health/ready'); sys.exit(c.getresponse().status != 200)"]
+ENTRYPOINT ["lesionwise"]
+CMD ["serve", "--host", "0.0.0.0", "--port", "8000"]
