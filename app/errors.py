@@ -25,6 +25,11 @@ class AppError(Exception):
         self.fields: Sequence[FieldError] = [FieldError(field=field, message=message)] if field else []
 
 
+class BadRequest(AppError):
+    status = 400
+    code = "bad_request"
+
+
 class NotSignedIn(AppError):
     status = 401
     code = "not_authenticated"
@@ -49,6 +54,11 @@ class Conflict(AppError):
 class TooLarge(AppError):
     status = 413
     code = "too_large"
+
+
+class UnsupportedType(AppError):
+    status = 415
+    code = "unsupported_media_type"
 
 
 class Invalid(AppError):

@@ -1,55 +1,70 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import File, Header, Query, Response, UploadFile
+from fastapi import Header, Query, Request, Response
 
 from app.cases import intake, reading
-from app.cases.schemas import CaseFilter, CaseSearch, CaseView, NewCase
-from app.errors import TooLarge
-from app.http.body_limit import TAKES_IMAGE
+from app.cases.schemas import CaseFilter, CaseSearch, CaseView
+from app.cases.uploads import CaseUpload, FullUpload, ImageUpload, described, with_upload
 from app.http.dependencies import ThisClinic
+from app.http.large_json import TAKES_ENCODED_IMAGE
 from app.http.permissions import Clinician, SearchingClinician
 from app.http.routing import API_PREFIX, api_router
 from app.schemas import Label
 from app.storage.paging import Page
+from ml.assessment import Assessment
 from ml.presentation import Presentation
 
 router = api_router("Cases")
-ImageFile = Annotated[UploadFile, File(description="The dermoscopic image.")]
-_MAX_CASE_BYTES = 2**20
+IdempotencyKey = Annotated[
+    Label | None, Header(description="Any unique text. Sending it again gives the same case.")
+]
 
 
 class JpegResponse(Response):
     media_type = "image/jpeg"
 
 
-@router.post("/cases", status_code=201, dependencies=[TAKES_IMAGE])
+@router.post(
+    "/cases", status_code=201, dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=described(FullUpload)
+)
 async def create_case(
     clinic: ThisClinic,
     actor: Clinician,
+    request: Request,
     response: Response,
-    image: ImageFile,
-    case: Annotated[UploadFile | str, File(description="JSON, as a text field or a file.")] = "",
-    idempotency_key: Annotated[
-        Label | None, Header(description="Any unique text. Sending it again gives the same case.")
-    ] = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> CaseView:
     """Assess an image and store it as a case. An uncertain case joins the queue."""
-    text = case if isinstance(case, str) else await case.read(_MAX_CASE_BYTES + 1)
-    if len(text) > _MAX_CASE_BYTES:
-        raise TooLarge("The case is larger than 1 MB.", field="case")
-    new = NewCase.from_json(text)
-    created = await clinic.gate.run(
-        lambda: intake.create_case(
-            clinic, actor, image=image.file.read(), new=new, idempotency_key=idempotency_key
-        )
+    created = await with_upload(
+        request,
+        FullUpload,
+        lambda sent: intake.create_case(
+            clinic,
+            actor,
+            image=sent.image,
+            new=sent.case,
+            context_image=sent.context_image,
+            idempotency_key=idempotency_key,
+        ),
     )
     response.headers["Location"] = f"{API_PREFIX}/cases/{created.id}"
     return created
 
 
+@router.post("/assess", dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=described(CaseUpload))
+async def assess_without_storing(
+    clinic: ThisClinic, actor: SearchingClinician, request: Request
+) -> Assessment:
+    """The assessment that a case would get. Nothing is stored, so no expert sees an uncertain one."""
+    return await with_upload(
+        request, CaseUpload, lambda sent: intake.assess_only(clinic, actor, image=sent.image, new=sent.case)
+    )
+
+
 @router.get("/cases")
 def list_cases(clinic: ThisClinic, actor: Clinician, where: Annotated[CaseFilter, Query()]) -> Page[CaseView]:
+    """Newest first. With `changed_since` it is a feed: in order of change, and with no gaps."""
     return reading.list_cases(clinic, actor, where=where)
 
 
@@ -61,6 +76,7 @@ def search_cases(clinic: ThisClinic, actor: SearchingClinician, where: CaseSearc
 
 @router.get("/cases/{case_id}")
 def read_case(clinic: ThisClinic, actor: Clinician, case_id: UUID) -> CaseView:
+    """The case with its latest assessment, its referral and its history."""
     return reading.read_case(clinic, actor, case_id=case_id)
 
 
@@ -78,11 +94,15 @@ def read_image(
     )
 
 
-@router.post("/cases/{case_id}/retake", dependencies=[TAKES_IMAGE])
-async def retake_image(clinic: ThisClinic, actor: Clinician, case_id: UUID, image: ImageFile) -> CaseView:
+@router.post(
+    "/cases/{case_id}/retake", dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=described(ImageUpload)
+)
+async def retake_image(clinic: ThisClinic, actor: Clinician, request: Request, case_id: UUID) -> CaseView:
     """Assess a new photo with the findings already entered."""
-    return await clinic.gate.run(
-        lambda: intake.retake_image(clinic, actor, case_id=case_id, image=image.file.read())
+    return await with_upload(
+        request,
+        ImageUpload,
+        lambda sent: intake.retake_image(clinic, actor, case_id=case_id, image=sent.image),
     )
 
 

@@ -1,6 +1,6 @@
 """Reading cases and their images. Every read is audited before anything is returned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from uuid import UUID
 
 from pydantic import TypeAdapter
@@ -18,6 +18,7 @@ from app.schemas import Instant
 from app.storage.paging import Page, fetch_page
 from ml.photos.display import display_jpeg
 
+Condition = ColumnElement[bool]
 _TIME_AND_ID = TypeAdapter(tuple[Instant, UUID])
 
 
@@ -58,36 +59,56 @@ def read_image(
 def show_cases(
     clinic: Clinic, actor: Actor, cases: Sequence[Case], *, action: str = "case.listed"
 ) -> list[CaseView]:
-    if cases:
-        with clinic.db.write() as session:
-            for case in cases:
-                audit(session, actor, action, subject_id=case.id)
+    audit_reads(clinic, actor, [case.id for case in cases], action=action)
     return [CaseView.of(case) for case in cases]
 
 
-def _matching(actor: Actor, where: CaseFilter) -> Select[Case]:
-    cases = visible_cases(actor).filter_by(
-        **where.model_dump(include={"status", "outcome"}, exclude_none=True)
-    )
-    if where.mine:
-        cases = cases.where(Case.created_by_id == actor.id)
-    if where.changed_since:
-        cases = cases.where(Case.updated_at >= where.changed_since)
-    sought = list(_sought(where))
-    if sought and cases.whereclause is not None:
-        # SQLite would walk a broad filter's index to save a sort. IS TRUE hides those indexes from it.
+def audit_reads(clinic: Clinic, actor: Actor, case_ids: Collection[UUID], *, action: str) -> None:
+    if case_ids:
+        with clinic.db.write() as session:
+            for case_id in case_ids:
+                audit(session, actor, action, subject_id=case_id)
+
+
+def cases_led_by(actor: Actor, leading: Sequence[Condition], rest: Iterable[Condition]) -> Select[Case]:
+    """The visible cases that meet every condition, found through an index of the leading ones, if any."""
+    cases = visible_cases(actor).where(*rest)
+    if leading and cases.whereclause is not None:
+        # SQLite would walk a broad filter's index instead. IS TRUE hides those indexes from it.
         cases = select(Case).where(cases.whereclause.is_(True))
-    return cases.where(*sought)
+    return cases.where(*leading)
 
 
-def _sought(where: CaseFilter) -> Iterator[ColumnElement[bool]]:
+def of_patients(condition: Condition) -> Condition:
+    return Case.lesion_id.in_(select(Lesion.id).join(Patient).where(condition))
+
+
+def _matching(actor: Actor, where: CaseFilter) -> Select[Case]:
+    sought = list(_sought(where))
+    changed = [Case.updated_at >= where.changed_since] if where.changed_since else []
+    if sought:
+        return cases_led_by(actor, sought, [*changed, *_broad(actor, where)])
+    return cases_led_by(actor, changed, _broad(actor, where))
+
+
+def _broad(actor: Actor, where: CaseFilter) -> Iterator[Condition]:
+    for name, value in where.model_dump(include={"status", "outcome", "urgency"}, exclude_none=True).items():
+        yield getattr(Case, name) == value
+    if where.mine:
+        yield Case.created_by_id == actor.id
+    if where.created_since:
+        yield Case.created_at >= where.created_since
+    if where.created_before:
+        yield Case.created_at < where.created_before
+
+
+def _sought(where: CaseFilter) -> Iterator[Condition]:
     """The filters that match only a few cases."""
     if where.external_id:
         yield Case.external_id == where.external_id
     if where.lesion_id:
         yield Case.lesion_id == where.lesion_id
     if where.patient_id:
-        yield Case.lesion_id.in_(select(Lesion.id).where(Lesion.patient_id == where.patient_id))
+        yield of_patients(Patient.id == where.patient_id)
     if isinstance(where, CaseSearch) and where.patient_identifier:
-        lesions = select(Lesion.id).join(Patient).where(Patient.identifier == where.patient_identifier)
-        yield Case.lesion_id.in_(lesions)
+        yield of_patients(Patient.identifier == where.patient_identifier)

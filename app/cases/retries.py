@@ -16,6 +16,12 @@ from app.clinic import Clinic
 from app.errors import Invalid
 
 
+def fingerprint(image: bytes, new: NewCase) -> str:
+    digest = hashlib.sha256(image)
+    digest.update(json.dumps(new.model_dump(mode="json", exclude_defaults=True), sort_keys=True).encode())
+    return digest.hexdigest()
+
+
 @dataclass(frozen=True)
 class Attempt:
     key: str
@@ -23,9 +29,7 @@ class Attempt:
 
     @classmethod
     def of(cls, key: str, image: bytes, new: NewCase) -> Self:
-        digest = hashlib.sha256(image)
-        digest.update(json.dumps(new.model_dump(mode="json", exclude_defaults=True), sort_keys=True).encode())
-        return cls(key, digest.hexdigest())
+        return cls(key, fingerprint(image, new))
 
     def once(self, clinic: Clinic, actor: Actor, create: Callable[[], CaseView]) -> CaseView:
         try:

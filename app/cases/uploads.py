@@ -1,54 +1,51 @@
 """An image and its case, sent as multipart or as JSON with base64."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import IO, Annotated, Any, TypeVar
 
-from fastapi import Depends, Request
+from fastapi import Request
 from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
 from app.cases.schemas import NewCase
 from app.errors import Invalid, TooLarge, UnsupportedType
-from app.http.body_limit import TAKES_IMAGE, BodyLimit
 from app.http.cookies import CSRF_FIELD
 from app.http.dependencies import clinic_of
-from app.http.large_json import IMAGE_IN_JSON, Base64File, media_type_of, read_json, spooled_body
+from app.http.large_json import Base64File, media_type_of, read_json, spooled_body
 from ml.presentation import Entered
 
 Result = TypeVar("Result")
 _JSON = "application/json"
 _MAX_CASE_BYTES = 2**20
-_IMAGE = "The dermoscopic image, of up to 50 MB"
+_IMAGE = "The dermoscopic image, of up to 50 MB."
+_CONTEXT = "A photo of where the lesion lies. It is stored, and never assessed."
 
 
 class ImageUpload(Entered):
-    image: Annotated[Base64File, Field(description=f"{_IMAGE}, in base64.")]
+    image: Annotated[Base64File, Field(description=f"{_IMAGE} In base64.")]
 
 
 class CaseUpload(ImageUpload):
     case: NewCase = NewCase()
 
 
+class FullUpload(CaseUpload):
+    context_image: Annotated[Base64File | None, Field(description=f"{_CONTEXT} In base64.")] = None
+
+
 Upload = TypeVar("Upload", bound=ImageUpload)
-
-
-@dataclass(frozen=True)
-class _EitherEncoding(BodyLimit):
-    def enforce(self, request: Request) -> Request:
-        limit = IMAGE_IN_JSON if media_type_of(request) == _JSON else TAKES_IMAGE.dependency
-        return limit.enforce(request)
-
-
-TAKES_UPLOAD = Depends(_EitherEncoding())
 
 
 def described(kind: type[ImageUpload]) -> dict[str, Any]:
     """The OpenAPI request body, which FastAPI cannot derive for two encodings."""
-    parts: dict[str, Any] = {"image": {"type": "string", "format": "binary", "description": f"{_IMAGE}."}}
-    encoding = {}
-    if kind is CaseUpload:
-        parts["case"], encoding["case"] = _reference(NewCase), {"contentType": _JSON}
+    file = {"type": "string", "format": "binary"}
+    every_part = {
+        "image": {**file, "description": _IMAGE},
+        "case": _reference(NewCase),
+        "context_image": {**file, "description": _CONTEXT},
+    }
+    parts = {name: every_part[name] for name in kind.model_fields}
+    encoding = {"case": {"contentType": _JSON}} if "case" in parts else {}
     form = {"type": "object", "properties": parts, "required": ["image"], "additionalProperties": False}
     content = {
         "multipart/form-data": {"schema": form, "encoding": encoding},
@@ -66,8 +63,14 @@ async def with_upload(request: Request, kind: type[Upload], work: Callable[[Uplo
     if media_type != "multipart/form-data":
         raise UnsupportedType(f"Send the image as multipart/form-data, or in base64 as {_JSON}.")
     async with request.form() as form:
-        image, parts = await _from_form(kind, form)
-        return await gate.run(lambda: work(kind.model_construct(image=image.read(), **parts)))
+        parts = await _from_form(kind, form)
+        return await gate.run(
+            lambda: work(kind.model_construct(**{name: _read(parts[name]) for name in parts}))
+        )
+
+
+def _read(part: UploadFile | NewCase) -> Any:
+    return part.file.read() if isinstance(part, UploadFile) else part
 
 
 def _from_json(kind: type[Upload], body: IO[bytes]) -> Upload:
@@ -80,20 +83,29 @@ def _from_json(kind: type[Upload], body: IO[bytes]) -> Upload:
         ) from None
 
 
-async def _from_form(kind: type[ImageUpload], form: FormData) -> tuple[IO[bytes], dict[str, Any]]:
-    for name in form:
-        if name not in kind.model_fields and name != CSRF_FIELD:
-            raise Invalid(f"The only parts are: {', '.join(kind.model_fields)}.", field=name)
-        if len(form.getlist(name)) > 1:
-            raise Invalid("This part was sent more than once.", field=name)
-    if not isinstance(image := form.get("image"), UploadFile):
+async def _from_form(kind: type[ImageUpload], form: FormData) -> dict[str, UploadFile | NewCase]:
+    parts: dict[str, UploadFile | NewCase] = {}
+    for name, part in form.multi_items():
+        if name == CSRF_FIELD or (name == "context_image" and part == ""):
+            continue
+        if name not in kind.model_fields or name in parts:
+            raise Invalid(f"Send only these parts, once each: {', '.join(kind.model_fields)}.", field=name)
+        if name == "case":
+            parts[name] = await _case_in(part)
+        elif isinstance(part, UploadFile):
+            parts[name] = part
+        else:
+            raise Invalid("Send this part as a file, with a file name.", field=name)
+    if "image" not in parts:
         raise Invalid("Send the image as a file, in the part named `image`.", field="image")
-    if (case := form.get("case")) is None:
-        return image.file, {}
-    text = case if isinstance(case, str) else await case.read(_MAX_CASE_BYTES + 1)
+    return parts
+
+
+async def _case_in(part: UploadFile | str) -> NewCase:
+    text = part if isinstance(part, str) else await part.read(_MAX_CASE_BYTES + 1)
     if len(text) > _MAX_CASE_BYTES:
         raise TooLarge("The case is larger than 1 MB.", field="case")
-    return image.file, {"case": NewCase.from_json(text)}
+    return NewCase.from_json(text)
 
 
 def _reference(model: type[BaseModel]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Turning whatever a request raised into an AppError, and that into the answer its adapter gives."""
 
+import errno
 import logging
 import traceback
 from collections.abc import Callable, Mapping
@@ -16,7 +17,7 @@ from app.http.cookies import keep_csrf_token
 
 log = logging.getLogger("lesionwise.errors")
 Renderer = Callable[[Request, AppError], Response]
-_HTTP_CODES = {404: NotFound.code, 405: "method_not_allowed", 413: TooLarge.code}
+_HTTP_CODES = {404: NotFound.code, 405: "method_not_allowed", 408: "request_timeout", 413: TooLarge.code}
 _NO_SUCH_ADDRESS = "There is nothing at this address."
 
 
@@ -47,6 +48,10 @@ def _as_app_error(raised: Exception) -> AppError:
                 {**error, "loc": () if error["type"] == "json_invalid" else error["loc"][1:]}
                 for error in raised.errors()
             )
+        case HTTPException(status_code=503):
+            return Unavailable(raised.detail, code="busy")
+        case HTTPException(__cause__=OSError()) | OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return Unavailable("The server's disk is full. Tell your administrator.", code="disk_full")
         case HTTPException(status_code=status):
             message = _NO_SUCH_ADDRESS if status == 404 else raised.detail
             error = AppError(message, code=_HTTP_CODES.get(status, "bad_request"))

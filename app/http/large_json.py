@@ -1,0 +1,63 @@
+"""JSON bodies that carry an image. They wait on disk, and are parsed only when the model is free."""
+
+import base64
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from tempfile import SpooledTemporaryFile
+from typing import IO, Annotated, Any
+
+from fastapi import Depends, Request
+from pydantic import PlainValidator, WithJsonSchema
+from pydantic_core import from_json
+from starlette.concurrency import run_in_threadpool
+
+from app.errors import Invalid, TooLarge
+from app.http.body_limit import BodyLimit
+from ml.photos.limits import MAX_BYTES
+
+# Base64 adds a third, and some encoders escape its line ends, slashes and plus signs.
+_LIMIT = MAX_BYTES * 3 // 2
+_TOO_LARGE = f"The request is larger than {_LIMIT >> 20} MB. An image may have up to {MAX_BYTES >> 20} MB."
+TAKES_ENCODED_IMAGE = Depends(BodyLimit(_LIMIT, _TOO_LARGE))
+_MAX_VALUES = 20_000
+_DATA_URL = re.compile(r"data:[^,]{0,100};base64,")
+
+
+def _decode(text: object) -> bytes:
+    if isinstance(text, str):
+        start = prefix.end() if (prefix := _DATA_URL.match(text)) else 0
+        try:
+            packed = text[start:].encode("ascii").translate(None, b" \t\r\n=")
+            return base64.b64decode(packed + b"=" * (-len(packed) % 4), altchars=b"-_", validate=True)
+        except ValueError:
+            pass
+    raise ValueError("This must be the file's bytes in base64.")
+
+
+Base64File = Annotated[
+    bytes, PlainValidator(_decode), WithJsonSchema({"type": "string", "contentEncoding": "base64"})
+]
+
+
+def media_type_of(request: Request) -> str:
+    return request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+
+
+@asynccontextmanager
+async def spooled_body(request: Request) -> AsyncIterator[IO[bytes]]:
+    with SpooledTemporaryFile(max_size=2**20) as file:
+        async for chunk in request.stream():
+            await run_in_threadpool(file.write, chunk)
+        file.seek(0)
+        yield file
+
+
+def read_json(file: IO[bytes]) -> Any:
+    text = file.read()
+    if text.count(b",") + text.count(b"[") + text.count(b"{") > _MAX_VALUES:
+        raise TooLarge(f"The JSON holds more than {_MAX_VALUES:,} values. Send one case at a time.")
+    try:
+        return from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        raise Invalid(f"The body is not JSON: {error}.", field="body") from None
