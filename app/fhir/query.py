@@ -1,0 +1,117 @@
+"""A search as it was asked. What is not understood is refused: ignoring it would widen the result."""
+
+import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+from uuid import UUID
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+from app.cases.reading import Condition
+from app.errors import BadRequest
+from app.fhir.kinds import CaseKind, Kind
+from app.fhir.parameters import LAST_UPDATED, Keeps
+from app.fhir.values import split
+from app.schemas import Instant
+
+Terms = Sequence[tuple[str, str]]
+CURSOR = "_cursor"
+MAX_COUNT = 200
+SORTS = ("date", "-date", "_lastUpdated", "-_lastUpdated")
+_MAX_VALUES = 200
+_MAX_CHARACTERS = 20_000
+_JSON_FORMATS = ("json", "application/json", "application/fhir+json", "application/fhir json")
+
+
+class Position(NamedTuple):
+    """The last resource of a page."""
+
+    time: Instant
+    case_id: UUID
+    resource_id: str
+
+    @property
+    def cursor(self) -> str:
+        return urlsafe_b64encode(to_json(tuple(self))).decode().rstrip("=")
+
+
+_POSITION = TypeAdapter(Position)
+
+
+@dataclass
+class Query:
+    kind: Kind
+    narrow: list[Condition] = field(default_factory=list)
+    changed: list[Condition] = field(default_factory=list)
+    broad: list[Condition] = field(default_factory=list)
+    keeps: list[Keeps] = field(default_factory=list)
+    included: set[str] = field(default_factory=set)
+    count: int = 50
+    sort: str = ""
+    after: Position | None = None
+
+    @classmethod
+    def of(cls, kind: Kind, terms: Terms) -> Self:
+        text = ",".join(name + value for name, value in terms)
+        if len(text) > _MAX_CHARACTERS or text.count(",") >= _MAX_VALUES:
+            message = f"A search takes at most {_MAX_VALUES} values and {_MAX_CHARACTERS:,} characters."
+            raise BadRequest(message, code="search_too_long")
+        query = cls(kind)
+        for name, value in terms:
+            try:
+                query._add(name, value)
+            except ValueError as error:
+                raise BadRequest(f"{name}: {error}", code="bad_search") from None
+        query.sort = query.sort or ("_lastUpdated" if query.changed else "-date")
+        return query
+
+    def _add(self, name: str, value: str) -> None:
+        match name:
+            case "_format" if value not in _JSON_FORMATS:
+                raise ValueError("Only JSON is served.")
+            case "_format" | "_pretty" | "_total":
+                pass
+            case "_count":
+                if not re.fullmatch("[1-9][0-9]{0,8}", value):
+                    raise ValueError("It must be a whole number from 1.")
+                self.count = min(int(value), MAX_COUNT)
+            case "_sort" if isinstance(self.kind, CaseKind):
+                if value not in SORTS:
+                    raise ValueError(f"Sort by one of: {', '.join(SORTS)}.")
+                self.sort = value
+            case "_include" if isinstance(self.kind, CaseKind):
+                self._include(self.kind, value)
+            case "_cursor":
+                try:
+                    self.after = _POSITION.validate_json(urlsafe_b64decode(value + "=="))
+                except ValueError:
+                    raise ValueError("Follow the `next` link as it was given.") from None
+            case _:
+                self._filter(name, value)
+
+    def _include(self, kind: CaseKind, value: str) -> None:
+        offered = {f"{kind.name}:{name}": element for name, element in kind.includes.items()}
+        if value in ("*", f"{kind.name}:*"):
+            self.included.update(offered.values())
+        elif element := offered.get(value.removesuffix(":Patient")):
+            self.included.add(element)
+        else:
+            raise ValueError(f"It can be: {', '.join(['*', *offered])}.")
+
+    def _filter(self, name: str, value: str) -> None:
+        spelling = name.replace(":Patient", "").replace(":identifier", ".identifier")
+        if (parameter := self.kind.parameters.get(spelling)) is None:
+            raise ValueError(f"{self.kind.name} is searched only by: {', '.join(self.kind.parameters)}.")
+        values = split(value, ",")
+        if not all(values) or "\0" in value:
+            raise ValueError("A value must not be empty, nor contain the NUL character.")
+        if parameter.where:
+            group = (
+                self.narrow if parameter.narrow else self.changed if parameter is LAST_UPDATED else self.broad
+            )
+            group.append(parameter.where(values))
+        if parameter.keeps:
+            self.keeps.append(parameter.keeps(values))

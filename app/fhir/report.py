@@ -1,0 +1,101 @@
+"""A case as a DiagnosticReport, and its probabilities as a RiskAssessment."""
+
+from collections.abc import Iterator
+
+from app.cases.models import Signoff
+from app.cases.schemas import CaseView
+from app.fhir.elements import Json, address_of, concept, percent, person, reference, resource
+from app.fhir.observations import entered_observations, observations, outcome_of
+from app.fhir.referrals import referrals_of
+from app.fhir.subjects import device_of, identifiers_of, meta_of, subject_of
+from app.fhir.terminology import CASE_STATUS, DECISION, DIAGNOSIS, LOINC, OUTCOME, PLAN, RESULT
+
+
+def reports(case: CaseView) -> list[Json]:
+    return [
+        resource(
+            "DiagnosticReport",
+            case.id,
+            meta=meta_of(case, machine_made=True),
+            identifier=identifiers_of(case),
+            basedOn=[reference("ServiceRequest", referral.id) for referral in referrals_of(case)],
+            status=case.signoff,
+            code=concept(LOINC, "34758-3", "Dermatology Consult note"),
+            subject=subject_of(case),
+            effectiveDateTime=case.created_at,
+            issued=case.updated_at,
+            resultsInterpreter=list(_signers(case)),
+            result=[
+                {"reference": address_of(observation), "display": observation["code"]["text"]}
+                for observation in observations(case)
+            ],
+            media=[
+                {
+                    "comment": "The image assessed." if image.id == case.image_id else None,
+                    "link": reference("Media", image.id),
+                }
+                for image in case.images
+            ],
+            conclusion=_conclusion(case),
+            conclusionCode=list(_conclusion_codes(case)),
+        )
+    ]
+
+
+def _signers(case: CaseView) -> Iterator[Json | None]:
+    if case.signoff is Signoff.PRELIMINARY:
+        return
+    verdict = case.referral and case.referral.verdict
+    if verdict and verdict.assessment_id == case.assessment_id:
+        yield person(verdict.reviewer)
+    if case.plan and case.plan.assessment_id == case.assessment_id:
+        yield person(case.plan.author)
+
+
+def _conclusion(case: CaseView) -> str:
+    standing = case.standing
+    sentences = [f"{standing.title}.", standing.summary, standing.advice]
+    sentences += [reason.message for reason in case.assessment.reasons]
+    if case.histology and case.histology.diagnosis and not standing.cancer:
+        sentences.append(f"Histology: {case.histology.diagnosis.label.lower()}.")
+    return " ".join([*sentences, "Decision support, not a cleared medical device."])
+
+
+def _conclusion_codes(case: CaseView) -> Iterator[Json]:
+    """The best evidence first."""
+    if case.histology and case.histology.diagnosis:
+        yield DIAGNOSIS.concept(case.histology.diagnosis)
+    verdict = case.referral and case.referral.verdict
+    if verdict and verdict.assessment_id == case.assessment_id:
+        yield DECISION.concept(verdict.decision)
+    if case.plan and case.plan.assessment_id == case.assessment_id:
+        yield PLAN.concept(case.plan.action)
+    yield OUTCOME.concept(outcome_of(case))
+    yield CASE_STATUS.concept(case.status)
+
+
+def risk_assessments(case: CaseView) -> list[Json]:
+    """None when the image gave no result."""
+    if (scores := case.assessment.image) is None:
+        return []
+    differential = sorted(scores.probabilities.items(), key=lambda entry: -entry[1])
+    risks = [(RESULT.concept("cancer_risk"), scores.cancer_risk)]
+    risks += [(DIAGNOSIS.concept(diagnosis), probability) for diagnosis, probability in differential]
+    basis = [{"reference": address_of(observation)} for observation in entered_observations(case)]
+    return [
+        resource(
+            "RiskAssessment",
+            case.id,
+            meta=meta_of(case, machine_made=True),
+            identifier=identifiers_of(case),
+            status=case.signoff,
+            code=RESULT.concept("assessment"),
+            subject=subject_of(case),
+            occurrenceDateTime=case.created_at,
+            performer=device_of(case),
+            reasonReference=[reference("DiagnosticReport", case.id)],
+            basis=[reference("Media", case.image_id), *basis],
+            prediction=[{"outcome": code, "probabilityDecimal": percent(risk)} for code, risk in risks],
+            note=[{"text": "Probabilities are percentages, from 0 to 100. They are not a diagnosis."}],
+        )
+    ]

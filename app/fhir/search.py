@@ -1,0 +1,124 @@
+"""Reading and searching. Both start from the caller's visible cases, and audit each case shown."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Select, literal, tuple_
+
+from app.accounts.actor import Actor
+from app.cases.models import Case
+from app.cases.reading import audit_reads, cases_led_by, read_image
+from app.cases.schemas import CaseView
+from app.clinic import Clinic
+from app.errors import NotFound
+from app.fhir.elements import Json, address_of
+from app.fhir.kinds import CASE_KINDS, KINDS, PATIENT, CaseKind, Kind, ListedKind
+from app.fhir.parameters import case_with_image
+from app.fhir.query import MAX_COUNT, Position, Query
+from app.fhir.subjects import device
+
+_PAST_EVERY_ID = "~"
+
+
+@dataclass(frozen=True)
+class Found:
+    matches: list[Json]
+    included: list[Json] = field(default_factory=list)
+    last: Position | None = None  # where the next page starts, if there may be one
+
+
+def read_resource(clinic: Clinic, actor: Actor | None, *, kind: Kind, resource_id: str) -> Json:
+    for built in search(clinic, actor, query=_with_ids(kind, [resource_id]), action="case.viewed").matches:
+        return built
+    raise NotFound(f"There is no such {kind.name}.")
+
+
+def read_binary(clinic: Clinic, actor: Actor, *, image_id: UUID) -> bytes:
+    with clinic.db.read() as session:
+        case = session.scalar(cases_led_by(actor, [case_with_image([str(image_id)])], []))
+    if case is None:
+        raise NotFound("There is no such Binary.")
+    return read_image(clinic, actor, case_id=case.id, image_id=image_id)
+
+
+def search(clinic: Clinic, actor: Actor | None, *, query: Query, action: str = "case.listed") -> Found:
+    kind = KINDS[query.kind.name]
+    if isinstance(kind, ListedKind):
+        return Found([built for built in kind.every(clinic) if all(keeps(built) for keeps in query.keeps)])
+    assert actor is not None  # only listed kinds are public
+    page, last = _page(clinic, actor, kind, query)
+    cases = {case.id: case for case, _ in page}
+    audit_reads(clinic, actor, cases, action=action)
+    matches = [built for _, built in page]
+    wanted = {
+        address for built in matches for name in query.included for address in _references(built.get(name))
+    }
+    return Found(matches, list(_included(clinic, actor, wanted, list(cases.values()))), last)
+
+
+def _with_ids(kind: Kind, ids: list[str]) -> Query:
+    parameter = kind.parameters["_id"]
+    narrow = [parameter.where(ids)] if parameter.where else []
+    return Query(kind, narrow, keeps=[lambda built: built["id"] in ids], count=len(ids), sort="-date")
+
+
+def _page(
+    clinic: Clinic, actor: Actor, kind: CaseKind, query: Query
+) -> tuple[list[tuple[CaseView, Json]], Position | None]:
+    """Looks through a bounded number of cases, so a rare code can give a short page that is not the last."""
+    limit = 2 + (MAX_COUNT if query.keeps else query.count)
+    with clinic.db.read() as session:
+        rows = session.execute(_in_order(actor, kind, query).limit(limit)).all()
+    page: list[tuple[CaseView, Json]] = []
+    last = None
+    for row, time in rows:
+        case = CaseView.of(row)
+        shown = query.after.resource_id if query.after and query.after[:2] == (time, case.id) else ""
+        for built in sorted(kind.of_case(case), key=lambda built: built["id"]):
+            if built["id"] > shown and all(keeps(built) for keeps in query.keeps):
+                if len(page) == query.count:
+                    return page, last
+                page.append((case, built))
+                last = Position(time, case.id, built["id"])
+    return page, Position(rows[-1][1], rows[-1][0].id, _PAST_EVERY_ID) if len(rows) == limit else None
+
+
+def _in_order(actor: Actor, kind: CaseKind, query: Query) -> Select[Case, Any]:
+    by_change, descending = "_lastUpdated" in query.sort, query.sort.startswith("-")
+    column = Case.updated_at if by_change else Case.created_at
+    key, resumed = tuple_(column, Case.id), []
+    if after := query.after:
+        start = tuple_(literal(after.time, column.type), literal(after.case_id, Case.id.type))
+        resumed.append(key <= start if descending else key >= start)
+    if query.narrow:
+        cases = cases_led_by(actor, query.narrow, [*query.changed, *query.broad, *resumed])
+    elif by_change:
+        cases = cases_led_by(actor, [*query.changed, *resumed, column.is_not(None)], query.broad)
+    else:
+        cases = cases_led_by(actor, [], [*query.changed, *query.broad, *resumed])
+    order = (column.desc(), Case.id.desc()) if descending else (column, Case.id)
+    return cases.where(kind.among(actor)).add_columns(column).order_by(*order)
+
+
+def _references(element: object) -> Iterator[str]:
+    match element:
+        case {"reference": str(address)}:
+            yield address
+        case {"link": link}:
+            yield from _references(link)
+        case list():
+            for item in element:
+                yield from _references(item)
+
+
+def _included(clinic: Clinic, actor: Actor, addresses: set[str], cases: list[CaseView]) -> Iterator[Json]:
+    if patient_ids := [address.partition("/")[2] for address in addresses if address.startswith("Patient/")]:
+        yield from search(clinic, actor, query=_with_ids(PATIENT, patient_ids)).matches
+    names = {address.partition("/")[0] for address in addresses}
+    offered = [device(version) for version in sorted({case.assessment.model_version for case in cases})]
+    for kind in CASE_KINDS:
+        if kind.name in names and kind is not PATIENT:
+            offered += [built for case in cases for built in kind.of_case(case)]
+    yield from (built for built in offered if address_of(built) in addresses)

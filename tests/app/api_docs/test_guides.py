@@ -1,0 +1,34 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.samples import picture
+
+DOCS = Path(__file__).parents[3] / "docs"
+SHELL = ["bash", "-euo", "pipefail", "-c"]
+
+
+@pytest.fixture
+def database_url():
+    return None
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ("bash", "curl", "jq"))), reason="needs bash, curl and jq")
+@pytest.mark.parametrize("page", ["integration.md", "fhir.md"])
+def test_the_examples_run_as_printed(page, live_server, api, tmp_path):
+    (tmp_path / "lesion.jpg").write_bytes(picture())
+    key = api().headers["Authorization"].removeprefix("Bearer ")
+    environment = {"PATH": os.environ["PATH"], "LESIONWISE_URL": live_server, "LESIONWISE_KEY": key}
+    text = (DOCS / page).read_text()
+    for language, command in (("python", [sys.executable, "-c"]), ("sh", SHELL)):
+        blocks = re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+        assert blocks
+        ran = subprocess.run(
+            [*command, "\n".join(blocks)], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert ran.returncode == 0, ran.stdout + ran.stderr
