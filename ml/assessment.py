@@ -1,6 +1,7 @@
 """The result of assessing one lesion, as it is stored and shown."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -27,6 +28,14 @@ class Reason(Result):
     message: str = Field(description="For people.")
 
 
+class Scores(NamedTuple):
+    """What the referral thresholds are compared with."""
+
+    cancer_risk: float
+    melanoma_risk: float
+    entropy: float
+
+
 class ImageResult(Result):
     probabilities: dict[Diagnosis, float]
     cancer_risk: float = Field(description="The sum of mel, bcc, scc and akiec.")
@@ -36,6 +45,10 @@ class ImageResult(Result):
     member_cancer_risks: list[float] = Field(description="The cancer risk according to each member.")
     cannot_rule_out: list[Diagnosis] = Field(description="Conformal prediction set, most probable first.")
     unfamiliarity: float = Field(description="Distance from the training images; above 1 is referred.")
+
+    @property
+    def scores(self) -> Scores:
+        return Scores(self.cancer_risk, self.probabilities[Diagnosis.MEL], self.entropy)
 
 
 class BccScores(Result):

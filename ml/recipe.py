@@ -1,6 +1,16 @@
 """How a bundle's image model is trained. The defaults made the shipped bundle."""
 
+from enum import StrEnum
+
 from pydantic import BaseModel, ConfigDict, Field
+
+
+class Part(StrEnum):
+    """What a training run makes anew."""
+
+    ALL = "all"
+    HEADS = "heads"
+    BCC = "bcc"
 
 
 class Settings(BaseModel):
@@ -23,7 +33,7 @@ class TeacherRecipe(Schedule):
 class EncoderRecipe(Schedule):
     backbone: str = "vit_small_patch14_dinov2.lvd142m"
     pretrained: bool = True
-    epochs: int = Field(80, ge=1)
+    epochs: int = Field(68, ge=1)
     learning_rate: float = 2e-4
     layer_decay: float = 0.85
     drop_path: float = 0.05
@@ -40,9 +50,9 @@ class HeadsRecipe(Settings):
     dropout: float = 0.25
     passes: int = 32
     views: int = Field(8, ge=1, description="Augmented views of each training image.")
-    steps: int = 1500
+    steps: int = 2000
     batch_size: int = 128
-    label_weight: float = Field(0.25, description="The rest of the target is the encoder's own prediction.")
+    label_weight: float = Field(0.1, description="The rest of the target is the encoder's own prediction.")
 
 
 class Recipe(Settings):

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 from pydantic import Field, model_validator
 
 from ml.assessment import Outcome
+from ml.assessment import Scores as Scores
 from ml.presentation import Entered
 
 
@@ -21,12 +22,6 @@ class Thresholds(Entered):
         if self.benign_cancer_risk > self.suspicious_cancer_risk:
             raise ValueError("The likely-benign cancer risk must not exceed the suspicious one.")
         return self
-
-
-class Scores(NamedTuple):
-    cancer_risk: float
-    melanoma_risk: float
-    entropy: float
 
 
 class Triage(NamedTuple):

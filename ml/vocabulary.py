@@ -162,3 +162,15 @@ FINDINGS = (
     ),
 )
 FindingName = StrEnum("FindingName", {finding.name: finding.name for finding in FINDINGS})  # type: ignore[misc]
+# These point towards BCC whatever a small or unusual training table suggests.
+CLASSIC_BCC_SIGNS = tuple(
+    FindingName(name)
+    for name in (
+        "blue_gray_ovoids",
+        "arborizing_telangiectasia",
+        "semitranslucency",
+        "ulceration",
+        "leaf_dirt_trails",
+        "shiny_white_structures",
+    )
+)

@@ -23,16 +23,8 @@ from ml.bcc.network import forward, initial_weights, layers, merge_examples, pen
 from ml.bcc.spec import BccSpec, CohortCounts, Recipe
 from ml.bcc.swarm import swarm
 from ml.tables.labelled import LabelledImage
+from ml.vocabulary import CLASSIC_BCC_SIGNS
 
-# These point towards BCC whatever a small or unusual table suggests.
-CLASSIC_SIGNS = (
-    "blue_gray_ovoids",
-    "arborizing_telangiectasia",
-    "semitranslucency",
-    "ulceration",
-    "leaf_dirt_trails",
-    "shiny_white_structures",
-)
 MIN_ROWS_PER_COHORT = 20
 MIN_ROWS_PER_INPUT = 10
 DEFAULT_RECIPE = Recipe()
@@ -137,7 +129,7 @@ def _monotone_bounds(train: Sequence[LabelledImage], names: Sequence[str]) -> tu
         field = field_of(name)
         if field in FINDING_FIELDS:
             present = finding_input(field, True)
-            favours_bcc = field in CLASSIC_SIGNS or bool(excess_in_bcc[present] > 0)
+            favours_bcc = field in CLASSIC_BCC_SIGNS or bool(excess_in_bcc[present] > 0)
             layers(signs).hidden[:, column] = 1 if favours_bcc == (name == present) else -1
     return torch.where(signs > 0, 0, -torch.inf), torch.where(signs < 0, 0, torch.inf)
 

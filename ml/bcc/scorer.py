@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from ml.bcc.inputs import finding_input, input_matrix, named_inputs
 from ml.bcc.spec import GRAPH_INPUT, GRAPH_OUTPUT, BccSpec
+from ml.graphs import open_graph
 from ml.presentation import Presentation
 
 
@@ -27,9 +27,7 @@ class BccScorer:
     """Thread-safe."""
 
     def __init__(self, graph: Path, spec: BccSpec) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = open_graph(graph)
         self._inputs = spec.inputs
         self._columns = {name: column for column, name in enumerate(spec.inputs)}
 

@@ -5,40 +5,37 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from torch import Tensor, nn
 
 from ml.photos.photo import VIEW_SIDE
 from ml.recipe import EncoderRecipe
-from ml.training.encoder import Encoder, Encoding, weight_steps
+from ml.training.encoder import EMBEDDING_SIZE, Encoder, Encoding, weight_steps
 from ml.training.familiarity import Familiarity
 from ml.training.heads import Ensemble
+from ml.training.onnx_graph import OPSET, export_graph
 
-OPSET = 20
 
-
-def export_encoder(encoder: Encoder, recipe: EncoderRecipe, path: Path) -> None:
+def export_encoder(encoder: Encoder, familiarity: Familiarity, recipe: EncoderRecipe, path: Path) -> None:
     view = torch.zeros(VIEW_SIDE, VIEW_SIDE, 3, dtype=torch.uint8)
-    export_graph(Int8Encoder(encoder, recipe), {"pixels": view}, list(Encoding._fields), path)
+    served = ServedEncoder(Int8Encoder(encoder, recipe), familiarity)
+    export_graph(served, {"pixels": view}, [*Encoding._fields, "distances"], path)
 
 
-def export_heads(heads: "FixedHeads", path: Path) -> None:
-    export_graph(heads, heads.example_inputs(), ["logits", "distances"], path)
+def export_heads(ensemble: Ensemble, *, passes: int, seed: int, path: Path) -> None:
+    heads = with_fixed_masks(ensemble, passes=passes, seed=seed)
+    export_graph(heads, {"embedding": torch.zeros(1, EMBEDDING_SIZE)}, ["logits"], path)
 
 
-def export_graph(model: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:
-    program = torch.onnx.export(
-        model.eval(),
-        tuple(inputs.values()),
-        input_names=list(inputs),
-        output_names=outputs,
-        opset_version=OPSET,
-        verbose=False,
-    )
-    assert program is not None
-    # The exporter records stack traces, with the paths of this machine.
-    ClearMetadataAndDocStringPass()(program.model)
-    program.save(path, external_data=False)
+class ServedEncoder(nn.Module):
+    def __init__(self, encoder: Encoder, familiarity: Familiarity) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.familiarity = familiarity
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        """Takes one `Photo.view`, so that quantisation never depends on another image."""
+        encoding = self.encoder(pixels.permute(2, 0, 1)[None].float() / 255)
+        return *encoding, self.familiarity(encoding.descriptor)
 
 
 class Int8Linear(nn.Module):
@@ -62,10 +59,6 @@ class Int8Encoder(Encoder):
             block.attn.proj = Int8Linear(block.attn.proj, getattr(block.ls1, "gamma", 1.0))
             block.mlp.fc2 = Int8Linear(block.mlp.fc2, getattr(block.ls2, "gamma", 1.0))
             block.ls1 = block.ls2 = nn.Identity()
-
-    def forward(self, views: Tensor) -> Encoding:
-        """Takes one `Photo.view`, so that quantisation never depends on another image."""
-        return super().forward(views.permute(2, 0, 1)[None].float() / 255)
 
     def attend(self, attention: Any, tokens: Tensor) -> Tensor:
         integers, step, zero = torch.onnx.ops.symbolic_multi_out(
@@ -104,23 +97,13 @@ class FixedMasks(nn.Module):
         return hidden * self.masks
 
 
-class FixedHeads(nn.Module):
-    def __init__(self, ensemble: Ensemble, familiarity: Familiarity, *, passes: int, seed: int) -> None:
-        super().__init__()
-        torch.manual_seed(seed)
-        self.ensemble: Any = copy.deepcopy(ensemble)
-        self.familiarity = familiarity
-        for member in self.ensemble.members:
-            for index, layer in enumerate(member):
-                if isinstance(layer, nn.Dropout):
-                    member[index] = FixedMasks(member[index - 2].out_features, layer.p, passes)
-
-    def example_inputs(self) -> dict[str, Tensor]:
-        return {
-            "embedding": torch.zeros(1, self.ensemble.members[0][0].in_features),
-            "descriptor": torch.zeros_like(self.familiarity.centre).transpose(0, 1),
-        }
-
-    def forward(self, embedding: Tensor, descriptor: Tensor) -> tuple[Tensor, Tensor]:
-        """For one image: logits [members, passes, classes] and distances [parts]."""
-        return self.ensemble(embedding), self.familiarity(descriptor)[0]
+def with_fixed_masks(ensemble: Ensemble, *, passes: int, seed: int) -> Ensemble:
+    """A copy that takes one image's embedding to logits [members, passes, classes]."""
+    torch.manual_seed(seed)
+    fixed = copy.deepcopy(ensemble)
+    members: Any = fixed.members
+    for member in members:
+        for index, layer in enumerate(member):
+            if isinstance(layer, nn.Dropout):
+                member[index] = FixedMasks(member[index - 2].out_features, layer.p, passes)
+    return fixed

@@ -9,7 +9,7 @@ SHRINKAGE = 0.01
 class Familiarity(nn.Module):
     """One Gaussian for each part of the encoder's descriptor."""
 
-    def __init__(self, parts: int, width: int) -> None:
+    def __init__(self, width: int, parts: int = 3) -> None:
         super().__init__()
         self.centre = nn.Buffer(torch.zeros(parts, 1, width))
         self.whitening = nn.Buffer(torch.zeros(parts, width, width))

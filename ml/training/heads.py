@@ -52,18 +52,16 @@ def fit_member(
 
 
 def fit_heads(
-    recipe: HeadsRecipe, embeddings: Tensor, labels: Tensor, classifier: nn.Linear, *, seed: int
+    recipe: HeadsRecipe, embeddings: Tensor, labels: Tensor, answers: Tensor, *, seed: int
 ) -> Ensemble:
-    """`embeddings` is [views, images, inputs].
+    """`embeddings` is [views, images, inputs], and `answers` an earlier model's [views, images, classes].
 
-    The encoder has seen these images, so labels alone would make the heads overconfident: its own
-    classifier's softer answers make up the rest of the target.
+    Labels alone would make the heads overconfident, so those softer answers make up the rest of the target.
     """
-    inputs = embeddings.flatten(0, 1).float()
+    inputs = embeddings.flatten(0, 1)
     labels = labels.repeat(len(embeddings))
-    classes = classifier.out_features
-    with torch.no_grad():
-        targets = classifier(inputs).softmax(1).lerp(F.one_hot(labels, classes).float(), recipe.label_weight)
+    classes = answers.shape[2]
+    targets = answers.flatten(0, 1).lerp(F.one_hot(labels, classes).float(), recipe.label_weight)
     ensemble = Ensemble(recipe, inputs=inputs.shape[1], classes=classes, seed=seed)
     weights = sampling_weights(labels)
     for member in tqdm(ensemble.members, "Fitting heads"):

@@ -10,17 +10,9 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from tqdm import tqdm
 
-from ml.photos.decode import decode
-from ml.photos.photo import Photo, PhotoError
+from ml.datasets import read_photo
 
 HEIGHT, WIDTH = 288, 384
-
-
-def read_photo(path: Path) -> Photo:
-    try:
-        return decode(path.read_bytes())
-    except PhotoError as error:
-        raise PhotoError(error.code, f"{path}: {error.message}") from error
 
 
 def load_pictures(paths: Sequence[Path], device: torch.device) -> Tensor:

@@ -64,9 +64,9 @@ def test_an_effect_is_the_change_from_not_assessing_the_finding(scorer, presenta
 @seeded
 @given(presentations)
 def test_a_classic_sign_never_lowers_the_score_even_if_the_table_says_so(scorer, presentation):
-    from ml.bcc.fit import CLASSIC_SIGNS
+    from ml.vocabulary import CLASSIC_BCC_SIGNS
 
-    for sign in CLASSIC_SIGNS:
+    for sign in CLASSIC_BCC_SIGNS:
         absent, not_assessed, present = (
             scorer.score(with_findings(presentation, vessels=False, **{sign: state})).probability
             for state in (False, None, True)

@@ -1,0 +1,98 @@
+"""The labelled data that `train` and `evaluate` are given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.photos.decode import decode
+from ml.photos.formats import IMAGE_SUFFIXES
+from ml.photos.photo import Photo, PhotoError
+from ml.tables.labelled import LabelledImage, read_dataset, read_labelled
+from ml.tables.splits import Split
+
+
+class DataError(ValueError):
+    """The data cannot be used as given. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Datasets:
+    images: list[LabelledImage]
+    with_findings: list[LabelledImage]  # with a path where the image is among `images`
+    clinical_photos: dict[Split, list[Path]]  # taken without a dermatoscope
+
+    def of_known_class(self, split: Split) -> list[LabelledImage]:
+        return [row for row in self.images if row.split == split and row.diagnosis]
+
+
+def read_datasets(
+    sources: Sequence[Path],
+    *,
+    images: Path | None = None,
+    splits: Path | None = None,
+    findings: Path | None = None,
+    clinical_photos: Path | None = None,
+) -> Datasets:
+    """Each source is a data set's folder, or a table whose images are in `images` or else beside it."""
+    rows = [
+        row
+        for source in sources
+        for row in (
+            read_dataset(source, splits)
+            if source.is_dir()
+            else read_labelled(source, images or source.parent, splits)
+        )
+    ]
+    by_id: dict[str, LabelledImage] = {}
+    for row in rows:
+        if (first := by_id.setdefault(row.image_id, row)) is not row:
+            raise DataError(f"The image {row.image_id} is in both {first.source} and {row.source}.")
+    if findings:
+        with_findings = [
+            _joined(row, by_id.get(row.image_id)) for row in read_labelled(findings, None, splits)
+        ]
+    else:
+        with_findings = [row for row in rows if row.presentation.assessed_findings]
+    return Datasets(rows, with_findings, _photos_by_split(clinical_photos))
+
+
+def _joined(findings: LabelledImage, image: LabelledImage | None) -> LabelledImage:
+    """The image's split wins, or the two models would each be tested on what the other learnt from."""
+    if image is None:
+        return findings
+    return replace(findings, path=image.path, split=image.split, lesion_group=image.lesion_group)
+
+
+def _photos_by_split(folder: Path | None) -> dict[Split, list[Path]]:
+    """A subfolder named for a split holds that split's photos; any others are for training."""
+    photos: dict[Split, list[Path]] = {split: [] for split in get_args(Split)}
+    for path in sorted(folder.rglob("*")) if folder else []:
+        if path.suffix.lower() in IMAGE_SUFFIXES:
+            photos[next((split for split in photos if split == path.parent.name), "train")].append(path)
+    return photos
+
+
+def labels_of(rows: Sequence[LabelledImage]) -> NDArray[np.int64]:
+    """Each row's class column, or -1 outside the eight classes."""
+    return np.array([row.diagnosis.column if row.diagnosis else -1 for row in rows], dtype=np.int64)
+
+
+def path_of(row: LabelledImage) -> Path:
+    if row.path is None:
+        raise DataError(f"No image was given for {row.image_id}.")
+    return row.path
+
+
+def photo_of(row: LabelledImage) -> Photo:
+    return read_photo(path_of(row))
+
+
+def read_photo(path: Path) -> Photo:
+    try:
+        return decode(path.read_bytes())
+    except PhotoError as error:
+        raise DataError(f"{path}: {error.message}") from error

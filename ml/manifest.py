@@ -1,0 +1,51 @@
+"""What a bundle says about itself."""
+
+import hashlib
+from typing import Literal
+
+from pydantic import Field
+
+from ml.assessment import Result
+from ml.bcc.fusion import Fusion
+from ml.bcc.spec import BccSpec
+from ml.emcd import Calibration
+from ml.recipe import Recipe
+from ml.thresholds import Thresholds
+from ml.vocabulary import Diagnosis
+
+MANIFEST_FILE = "manifest.json"
+Stage = Literal["encoder", "heads", "calibration", "bcc"]
+
+
+class DataUse(Result):
+    """One source's part in one stage of training."""
+
+    stage: Stage
+    source: str
+    images: int
+    lesions: int
+
+
+class Model(Result):
+    """Everything besides the graphs that decides an assessment, and where it came from."""
+
+    classes: tuple[Diagnosis, ...]
+    calibration: Calibration
+    thresholds: Thresholds
+    bcc: BccSpec
+    fusion: Fusion
+    recipe: Recipe
+    data: tuple[DataUse, ...]
+
+
+class Manifest(Result):
+    format: Literal[1] = 1
+    version: str = Field(description="A digest of the graphs and of `model`.")
+    model: Model
+    checksums: dict[str, str] = Field(description="The SHA-256 of every other file.")
+
+
+def version_of(model_json: str, checksums: dict[str, str]) -> str:
+    """Measuring a bundle again changes its figures but not its version."""
+    graphs = [checksums[name] for name in sorted(checksums) if name.endswith(".onnx")]
+    return hashlib.sha256("".join([model_json, *graphs]).encode()).hexdigest()[:12]

@@ -1,0 +1,156 @@
+"""Choosing temperature, limits and thresholds on the calibration split, through the served graphs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from tqdm import tqdm
+
+from ml.assessment import ImageResult
+from ml.datasets import labels_of, photo_of
+from ml.emcd import Calibration, Floats, pass_probabilities, summarise
+from ml.network import ImageNetwork, Output
+from ml.tables.labelled import LabelledImage
+from ml.thresholds import Thresholds
+from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES, Diagnosis
+
+COVERAGE = 0.9
+# An easy class reaches its coverage at a high threshold, but one chance in ten is not ruled out.
+NEVER_RULED_OUT_FROM = 0.1
+# Half of what is promised for melanoma, since other lesions and centres do worse than these.
+MISSED_SHARE = 0.015
+MAX_BENIGN_CANCER_RISK = 0.03
+# "Suspicious" starts as high in this range as it can with so many of each source between the thresholds.
+SUSPICIOUS_RANGE, BETWEEN_SHARE = (0.2, 0.5), 0.27
+HIGH_ENTROPY_SHARE = 0.02
+UNFAMILIAR_SHARE = 0.005
+# Other dermatoscopes score lower than those here, and should not be asked for a retake.
+DERMOSCOPY_MARGIN = 2.0
+OFFSET_PULL = 2.0
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    calibration: Calibration
+    thresholds: Thresholds
+    results: list[ImageResult]
+
+
+def calibrate(
+    network: ImageNetwork, rows: Sequence[LabelledImage], train_labels: NDArray[np.int64]
+) -> Calibrated:
+    labels = labels_of(rows)
+    outputs, turned, turned_rows = [], [], []
+    for index, row in enumerate(tqdm(rows, "Calibrating")):
+        view = photo_of(row).view
+        outputs.append(network.run(view))
+        # The few cancers that score lowest set the thresholds. Seen four ways round, they set them more steadily.
+        if labels[index] in CANCER_COLUMNS:
+            turned += [outputs[-1], *(network.run(np.rot90(view, turns).copy()) for turns in (1, 2, 3))]
+            turned_rows += [index] * 4
+    calibration = _fit_calibration(outputs, labels, train_labels)
+    results = [summarise(output, calibration) for output in outputs]
+    sources = np.array([row.source for row in rows])
+    thresholds = choose_thresholds(
+        everything=Scored.of(results, labels, sources),
+        cancers=Scored.of(
+            [summarise(output, calibration) for output in turned], labels[turned_rows], sources[turned_rows]
+        ),
+        views_of_each_cancer=4,
+    )
+    return Calibrated(calibration, thresholds, results)
+
+
+def _fit_calibration(
+    outputs: list[Output], labels: NDArray[np.int64], train_labels: NDArray[np.int64]
+) -> Calibration:
+    logits = np.stack([output.logits for output in outputs])
+    # Training drew classes by the square root of their frequency; these offsets undo that.
+    expected_offsets = np.log(np.bincount(train_labels, minlength=len(DIAGNOSES)) + 1) / 2
+    expected_offsets -= expected_offsets.mean()
+
+    def probabilities(parameters: Floats, logits: NDArray[np.float32]) -> Floats:
+        return np.asarray(
+            pass_probabilities(logits, math.exp(parameters[0]), tuple(parameters[1:])).mean((1, 2))
+        )
+
+    def loss(parameters: Floats) -> float:
+        of_truth = probabilities(parameters, logits[:, :, :2])[np.arange(len(labels)), labels]
+        return float(
+            -np.log(of_truth).sum() + OFFSET_PULL * np.square(parameters[1:] - expected_offsets).sum()
+        )
+
+    bounds = [(-1.5, 1.5)] + [(-10.0, 10.0)] * len(DIAGNOSES)
+    fitted = minimize(loss, np.r_[0, expected_offsets], method="L-BFGS-B", bounds=bounds, tol=1e-6).x
+    calibrated = probabilities(fitted, logits)
+    dermoscopy = np.quantile([output.dermoscopy_logit for output in outputs], 0.001)
+    return Calibration(
+        temperature=math.exp(fitted[0]),
+        class_offsets=fitted[1:].tolist(),
+        coverage=COVERAGE,
+        rule_out_below=tuple(
+            min(conformal_threshold(calibrated[labels == column, column], 1 - COVERAGE), NEVER_RULED_OUT_FROM)
+            for column in range(len(DIAGNOSES))
+        ),
+        distance_limits=np.quantile(
+            [output.distances for output in outputs], 1 - UNFAMILIAR_SHARE, axis=0
+        ).tolist(),
+        min_dermoscopy_logit=float(dermoscopy - DERMOSCOPY_MARGIN),
+    )
+
+
+def conformal_threshold(scores: Floats, share: float) -> float:
+    """A new score falls below this with probability at most `share`. Zero if there are too few to tell."""
+    rank = math.floor(round(share * (len(scores) + 1), 9))
+    return float(np.sort(scores)[rank - 1]) if rank else 0.0
+
+
+@dataclass(frozen=True)
+class Scored:
+    cancer_risk: Floats
+    melanoma_risk: Floats
+    entropy: Floats
+    labels: NDArray[np.int64]
+    sources: NDArray[np.str_]
+
+    @classmethod
+    def of(cls, results: list[ImageResult], labels: NDArray[np.int64], sources: NDArray[np.str_]) -> "Scored":
+        return cls(
+            *np.array([result.scores for result in results]).reshape(-1, 3).T, labels=labels, sources=sources
+        )  # type: ignore[misc]
+
+
+def choose_thresholds(*, everything: Scored, cancers: Scored, views_of_each_cancer: int) -> Thresholds:
+    """Melanoma gets its own threshold, as easy BCCs would hide missed melanomas in a pooled one."""
+
+    def missing_few(scores: Floats) -> float:
+        enough = len(scores) / views_of_each_cancer * MISSED_SHARE >= 1
+        return conformal_threshold(scores, MISSED_SHARE) if enough else 0.0
+
+    is_melanoma = cancers.labels == Diagnosis.MEL.column
+    others, sources = cancers.cancer_risk[~is_melanoma], cancers.sources[~is_melanoma]
+    by_source = [missing_few(others[sources == source]) for source in set(sources)]
+    # A source with too few cancers to set a threshold still counts in the pooled one.
+    benign = min(MAX_BENIGN_CANCER_RISK, missing_few(others), *filter(None, by_source))
+    if_still_clearable = np.where(cancers.cancer_risk < benign, cancers.melanoma_risk, 1.0)
+    melanoma = min(benign, missing_few(if_still_clearable[is_melanoma]))
+
+    cleared = (everything.cancer_risk < benign) & (everything.melanoma_risk < melanoma)
+    not_cleared = np.where(cleared, 1.0, everything.cancer_risk)
+    suspicious = min(
+        np.quantile(not_cleared[everything.sources == source], BETWEEN_SHARE)
+        for source in set(everything.sources)
+    )
+    return Thresholds(
+        benign_cancer_risk=_round_down(benign),
+        benign_melanoma_risk=_round_down(melanoma),
+        suspicious_cancer_risk=round(float(np.clip(suspicious, *SUSPICIOUS_RANGE)), 2),
+        max_entropy=round(max(float(np.quantile(everything.entropy, 1 - HIGH_ENTROPY_SHARE)), 0.01), 2),
+    )
+
+
+def _round_down(threshold: float) -> float:
+    return math.floor(threshold * 10_000) / 10_000

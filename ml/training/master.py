@@ -1,0 +1,53 @@
+"""The image model in PyTorch, kept as float16 shards so that its graphs can be exported again."""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from ml.recipe import Recipe
+from ml.training.encoder import EMBEDDING_SIZE, Encoder
+from ml.training.familiarity import Familiarity
+from ml.training.heads import Ensemble
+from ml.vocabulary import DIAGNOSES
+
+SHIPPED_MASTER_WEIGHTS = Path(__file__).parents[1] / "master_weights"
+SHARD_BYTES = 25_000_000
+
+
+def save_weights(model: nn.Module, folder: Path) -> None:
+    """Also rounds the model itself, so that what is exported next is what was saved."""
+    weights = {name: weight.half().cpu().contiguous() for name, weight in model.state_dict().items()}
+    model.load_state_dict(weights)
+    shards: dict[int, dict[str, torch.Tensor]] = {}
+    written = 0
+    for name, weight in weights.items():
+        shards.setdefault(written // SHARD_BYTES, {})[name] = weight
+        written += weight.nbytes
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, shard in shards.items():
+        save_file(shard, folder / f"{_stem(model)}-{number + 1}.safetensors")
+
+
+def load_encoder(folder: Path, recipe: Recipe) -> tuple[Encoder, Familiarity]:
+    encoder = Encoder(recipe.encoder).eval()
+    familiarity = Familiarity(encoder.backbone.embed_dim)
+    _load(encoder, folder)
+    _load(familiarity, folder)
+    return encoder, familiarity
+
+
+def load_ensemble(folder: Path, recipe: Recipe) -> Ensemble:
+    ensemble = Ensemble(recipe.heads, inputs=EMBEDDING_SIZE, classes=len(DIAGNOSES), seed=recipe.seed)
+    _load(ensemble, folder)
+    return ensemble
+
+
+def _load(model: nn.Module, folder: Path) -> None:
+    shards = folder.glob(f"{_stem(model)}-*.safetensors")
+    model.load_state_dict({name: weight for shard in shards for name, weight in load_file(shard).items()})
+
+
+def _stem(model: nn.Module) -> str:
+    return type(model).__name__.lower()

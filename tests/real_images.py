@@ -1,0 +1,40 @@
+"""Real images for tests that need a given outcome. They skip without ../shared/data."""
+
+from functools import cache
+
+import pytest
+
+from ml.assessor import Assessor
+from ml.bundle import load_bundle
+from ml.photos.decode import decode
+from ml.presentation import Presentation
+
+
+@pytest.fixture(scope="session")
+def assessor():
+    return Assessor(load_bundle())
+
+
+@pytest.fixture(scope="session")
+def originals(shared_data):
+    return sorted((shared_data / "originals").glob("*.jpg"))
+
+
+@pytest.fixture(scope="session")
+def image_ending(assessor, originals):
+    """image_ending("suspicious") is a JPEG that gets this outcome, and is referred only if uncertain."""
+
+    @cache
+    def assess(path):
+        return assessor.assess(decode(path.read_bytes()), Presentation())
+
+    def find(outcome, skip=0):
+        for path in originals:
+            result = assess(path)
+            if result.outcome == outcome and result.refer_to_expert == (outcome == "uncertain"):
+                if not skip:
+                    return path.read_bytes()
+                skip -= 1
+        raise LookupError(f"No image ends {outcome}.")
+
+    return find
