@@ -9,21 +9,20 @@ from app.accounts.actor import Actor
 from app.accounts.models import Account
 from app.care.models import Impression
 from app.care.recalls import meet_recalls
-from app.cases.access import find_case, lock_as_assessed, lock_case, visible_cases
+from app.cases.access import find_case, lock_as_assessed, lock_case
 from app.cases.changes import record_change
+from app.cases.follow_up import with_known_lesion
 from app.cases.models import Case, CaseAssessment, CaseImage, ImageKind
 from app.cases.photos import check_same_patient, read_photo, storing_image
 from app.cases.retries import Attempt
 from app.cases.same_image import note_same_image
 from app.cases.schemas import CaseView, NewCase
 from app.clinic import Clinic
-from app.errors import Invalid
-from app.inference.known_facts import fill_gaps, with_dicom_facts
+from app.inference.known_facts import with_dicom_facts
 from app.patients.models import Lesion
 from app.patients.registry import find_or_add_patient
 from app.review.referrals import open_referral
 from app.review.second_read import sample_for_second_read
-from app.storage.tables import now
 from ml.assessment import Assessment
 from ml.photos.photo import Photo
 from ml.presentation import Presentation
@@ -178,31 +177,7 @@ def _lesion_for(session: Session, new: NewCase, presentation: Presentation) -> L
 
 def _completed(clinic: Clinic, actor: Actor, new: NewCase, photos: list[Photo]) -> NewCase:
     if new.lesion.id:
-        new = _with_known_lesion(clinic, actor, new)
+        new = with_known_lesion(clinic, actor, new)
     for photo in photos:
         check_same_patient(photo, new.patient.identifier)
     return new
-
-
-def _with_known_lesion(clinic: Clinic, actor: Actor, new: NewCase) -> NewCase:
-    """A follow-up inherits what is known of the patient and the site, and must not contradict the record."""
-    with clinic.db.read() as session:
-        cases = visible_cases(actor).where(Case.lesion_id == new.lesion.id)
-        case = session.scalar(cases.order_by(Case.created_at.desc()).limit(1))
-        if case is None:
-            raise Invalid("There is no such lesion.", code="unknown_lesion", field="lesion.id")
-        known = CaseView.of(case)
-    for field, entered, recorded in (
-        ("patient.identifier", new.patient.identifier, known.patient.identifier),
-        ("patient.issuer", new.patient.issuer, known.patient.issuer),
-        ("lesion.site", new.lesion.site, known.lesion.site or new.lesion.site),
-        ("lesion.side", new.lesion.side, known.lesion.side or new.lesion.side),
-    ):
-        if entered and entered != recorded:
-            raise Invalid("This differs from the lesion's record.", code="lesion_mismatch", field=field)
-    age = known.patient.age
-    if age is not None:  # or a child's follow-up would pass for an adult's
-        age += int((now() - known.created_at).days / 365.25)
-    patient = fill_gaps(new.patient, **known.patient.model_dump(exclude={"id", "age"}), age=age)
-    lesion = fill_gaps(new.lesion, site=known.lesion.site)
-    return new.model_copy(update={"patient": patient, "lesion": lesion})

@@ -109,7 +109,7 @@ class Case(Record):
         # The home page's lists: the whole clinic's, and one clinician's.
         *(
             _index_where_set(order[0], *whose, *order, "id")
-            for order in (("need", "created_at"), ("recall_on",), ("biopsy_planned_at",))
+            for order in (("need", "urgency", "created_at"), ("recall_on",), ("biopsy_planned_at",))
             for whose in ((), ("created_by_id",))
         ),
     )

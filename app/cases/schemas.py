@@ -14,7 +14,7 @@ from app.cases.standing import Standing, standing_of
 from app.errors import Invalid
 from app.histology.schemas import HistologyView
 from app.patients.models import Side
-from app.review.schemas import ReferralView
+from app.review.schemas import ReferralView, VerdictView
 from app.review.urgency import Urgency
 from app.schemas import Instant, Label, Prose, View
 from app.storage.paging import Paging
@@ -171,6 +171,13 @@ class CaseView(View):
     histology_results: list[HistologyView] = Field(description="With amendments, oldest first.")
     earlier_assessments: list[AssessmentView]
     earlier_referrals: list[ReferralView]
+
+    @property
+    def verdict(self) -> VerdictView | None:
+        """The newest, whichever referral it answered or amended."""
+        referrals = (*self.earlier_referrals, self.referral)
+        verdicts = (referral.verdict for referral in referrals if referral and referral.verdict)
+        return max(verdicts, key=lambda verdict: verdict.created_at, default=None)
 
     @classmethod
     def of(cls, case: Case) -> Self:

@@ -1,5 +1,7 @@
 """What to say of a case. Pages, the chart note, the PDF and the API all take their words from here."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from app.care.models import Action, Need
@@ -10,6 +12,12 @@ from app.schemas import View
 from ml.assessment import Outcome
 from ml.vocabulary import CANCERS
 
+Tone = Literal["danger", "warning", "info", "good", "neutral"]
+_TONES: dict[Outcome, Tone] = {
+    Outcome.SUSPICIOUS: "danger",
+    Outcome.UNCERTAIN: "warning",
+    Outcome.RETAKE: "info",
+}
 _NOT_CLEARED = "Not cleared"
 
 
@@ -19,7 +27,11 @@ class Standing(View):
     title: str
     summary: str
     advice: str = Field(description="What to do next.")
+    tone: Tone = Field(description="How to draw it. Only a reassuring result is `good`.")
     reassuring: bool = Field(description="The result is likely benign, and nothing on record says otherwise.")
+    sets_model_aside: bool = Field(
+        description="The title is not the model's: do not quote its risk beside it."
+    )
     cancer: bool = Field(description="Histology has found cancer or precancer in this lesion.")
 
 
@@ -29,8 +41,10 @@ def standing_of(case: Case) -> Standing:
     title, summary = result.outcome.label, result.summary
     ruling = _ruling(case)
     reassuring = benign and not _doubted(case)
+    tone = "good" if reassuring else _TONES.get(result.outcome, "warning" if case.need else "neutral")
     if cancer := case.lesion.cancer:
         title, summary = f"Histology: {cancer.label.lower()}", _against_histology(case)
+        tone = "danger"
     elif benign and not reassuring:
         title, summary = (
             ruling[0] if ruling else _NOT_CLEARED,
@@ -40,7 +54,13 @@ def standing_of(case: Case) -> Standing:
     if reassuring or not ruling:
         advice.append(result.advice)
     return Standing(
-        title=title, summary=summary, advice=" ".join(advice), reassuring=reassuring, cancer=bool(cancer)
+        title=title,
+        summary=summary,
+        advice=" ".join(advice),
+        tone=tone,
+        reassuring=reassuring,
+        sets_model_aside=title != result.outcome.label,
+        cancer=bool(cancer),
     )
 
 

@@ -31,10 +31,13 @@ class Fields:
         return value if isinstance(value, str) else ""
 
     def file(self, name: str) -> UploadFile:
+        if upload := self.optional_file(name):
+            return upload
+        raise Invalid("Choose a file first.", code="no_file", field=name)
+
+    def optional_file(self, name: str) -> UploadFile | None:
         upload = self.sent.get(name)
-        if not isinstance(upload, UploadFile) or not upload.filename:
-            raise Invalid("Choose a file first.", code="no_file", field=name)
-        return upload
+        return upload if isinstance(upload, UploadFile) and upload.filename else None
 
     def parse(self, model: type[Model], **fixed: object) -> Model:
         """`a.b` nests and `a[]` makes a list. Blank fields, and names the model lacks, are left out."""

@@ -8,7 +8,10 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.care.models import Action
 from app.http.cookies import csrf_token, set_cookie
+from app.http.dependencies import clinic_of
+from app.patients.models import Side
 from app.web.assets import static_url
 from app.web.filters import FILTERS
 from app.web.navigation import navigation_for
@@ -20,10 +23,10 @@ from ml.vocabulary import CANCERS, DIAGNOSES, FINDINGS, Diagnosis, Ethnicity, Ge
 _FLASH_COOKIE = "lesionwise_flash"
 
 
-def query_with(request: Request, **changes: object) -> str:
+def query_with(request: Request, path: str | None = None, /, **changes: object) -> str:
     """This page's address with some of its query changed; None removes a parameter."""
     query = {name: value for name, value in {**request.query_params, **changes}.items() if value is not None}
-    return f"{request.url.path}?{urlencode(query)}".removesuffix("?")
+    return f"{path or request.url.path}?{urlencode(query)}".removesuffix("?")
 
 
 templates = Environment(
@@ -35,9 +38,10 @@ templates = Environment(
 )
 templates.filters.update(FILTERS)
 templates.globals.update(
-    {terms.__name__: terms for terms in (Diagnosis, Ethnicity, Geography, Sex, Site)},
+    {terms.__name__: terms for terms in (Action, Diagnosis, Ethnicity, Geography, Sex, Side, Site)},
     static=static_url,
     query_with=query_with,
+    model_in_use=lambda request: clinic_of(request).model.current().assessor.bundle.version,
     CANCERS=CANCERS,
     FINDINGS=FINDINGS,
     CONCERNS={name: field.title for name, field in Concern.model_fields.items()},

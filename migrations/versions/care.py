@@ -7,7 +7,7 @@ revision = "care"
 down_revision = "core_tables"
 
 _WORK_LISTS = {
-    "need": ["need", "created_at"],
+    "need": ["need", "urgency", "created_at"],
     "recall_on": ["recall_on"],
     "biopsy_planned_at": ["biopsy_planned_at"],
 }

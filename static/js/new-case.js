@@ -22,6 +22,7 @@ function choose(file) {
   preview.querySelector(".viewer-caption").textContent = file.name;
   preview.hidden = false;
   document.getElementById("drop-zone").hidden = true;
+  document.getElementById("same-image").replaceChildren();
   check.replaceChildren(document.getElementById("checking").content.cloneNode(true));
   check.dispatchEvent(new Event("photo-chosen"));
 }
@@ -43,7 +44,9 @@ check.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   if (ctx.request.signal.aborted) return;
   check.querySelector(".spinner")?.parentElement.remove();
   showServersPreview();
+  document.querySelector("[data-lookup][hx-target='#same-image']").dispatchEvent(new Event("look-up"));
 });
+check.addEventListener("htmx:config:request", ({ detail: { ctx } }) => ctx.request.body.delete("context_image"));
 
 image.addEventListener("change", () => choose(image.files[0]));
 form.addEventListener("click", ({ target }) => {
@@ -60,7 +63,7 @@ document.addEventListener("paste", ({ target, clipboardData }) => {
 });
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
+    if (!event.dataTransfer.types.includes("Files") || event.target === form.elements.context_image) return;
     event.preventDefault();
     form.classList.toggle("dragging", type === "dragover");
     if (type === "drop") choose(event.dataTransfer.files[0]);

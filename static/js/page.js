@@ -55,6 +55,10 @@ document.addEventListener("keydown", (event) => {
   control.click();
 });
 
+// Reports are written on the server, in the zone that this names.
+document.cookie = `lesionwise_zone=${dates.resolvedOptions().timeZone}; path=/; samesite=lax`;
+addEventListener("load", () => location.hash === "#print" && document.querySelector("[data-prints]")?.click());
+
 showLocalTimes();
 setInterval(showLocalTimes, 60_000);
 document.addEventListener("htmx:after:process", showLocalTimes);

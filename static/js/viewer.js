@@ -18,6 +18,7 @@ function toggleOverlay(viewer, button) {
   const overlay = viewer.querySelector("[data-overlay]");
   if (!overlay.naturalWidth) overlay.src = overlay.dataset.overlay;
   overlay.hidden = !overlay.hidden;
+  viewer.querySelector(".viewer-key").hidden = overlay.hidden;
   button.setAttribute("aria-pressed", !overlay.hidden);
 }
 
@@ -41,6 +42,7 @@ function start(viewer) {
   }
   viewer.addEventListener("fullscreenchange", tools.fit);
   viewer.querySelector("img").addEventListener("load", tools.fit);
+  viewer.querySelector("[data-overlay]")?.addEventListener("load", () => viewer.querySelector(".viewer-key [role=status]")?.remove());
   viewer.querySelector("[data-overlay]")?.addEventListener("error", ({ target }) => {
     if (!target.hidden) toggleOverlay(viewer, viewer.querySelector("[data-tool=overlay]"));
     viewer.querySelector(".viewer-caption").textContent = `${target.alt} did not load.`;

@@ -1,0 +1,109 @@
+"""The form for a new case, and the checks that run while it is being filled in."""
+
+import hashlib
+from base64 import b64encode
+from typing import Annotated
+from uuid import UUID, uuid4
+
+from fastapi import Request, Response
+from pydantic import StringConstraints
+
+from app.cases import intake, photo_checks
+from app.cases.follow_up import patient_today
+from app.cases.schemas import LesionEntry, NewCase, PatientEntry, PatientIdentity
+from app.errors import Invalid
+from app.http.body_limit import TAKES_IMAGE, TAKES_TWO_IMAGES
+from app.http.dependencies import ThisClinic
+from app.http.permissions import Clinician, SearchingClinician
+from app.http.routing import page_router
+from app.patients.records import read_lesion, read_patient
+from app.web.forms import FormFields
+from app.web.responses import redirect, render
+from ml.photos.display import display_jpeg
+from ml.presentation import Entered
+
+router = page_router()
+_PREVIEW_SIDE = 1200
+_DRAWN_BY_BROWSERS = ("image/jpeg", "image/png", "image/webp")
+
+
+class _ChosenPhoto(Entered):
+    sha256: Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
+    patient: PatientIdentity = PatientIdentity()
+
+
+@router.get("/cases/new")
+def new_case_page(
+    request: Request,
+    clinic: ThisClinic,
+    actor: Clinician,
+    patient_id: UUID | None = None,
+    lesion_id: UUID | None = None,
+) -> Response:
+    """Blank; or for another lesion of a patient; or for a follow-up of a lesion."""
+    known, previous = NewCase(), None
+    if lesion_id:
+        previous = read_lesion(clinic, actor, lesion_id=lesion_id).cases[0]
+        lesion = LesionEntry(id=lesion_id, site=previous.lesion.site, side=previous.lesion.side)
+        known = NewCase(patient=patient_today(previous), lesion=lesion)
+    elif patient_id:
+        patient = read_patient(clinic, actor, patient_id=patient_id)
+        named = PatientEntry(identifier=patient.identifier, issuer=patient.issuer)
+        known = NewCase(patient=patient_today(patient.newest_case) if patient.newest_case else named)
+    unused = clinic.model.current().assessor.bundle.unused_fields
+    return render(
+        request,
+        "cases/new.html",
+        presentation=known,
+        previous=previous,
+        unused_fields=unused,
+        submission=uuid4(),
+    )
+
+
+@router.post("/cases/new/photo", dependencies=[TAKES_IMAGE])
+async def check_photo(request: Request, clinic: ThisClinic, actor: Clinician, form: FormFields) -> Response:
+    def check() -> Response:
+        data = form.file("image").file.read()
+        try:
+            found = photo_checks.check_photo(clinic, actor, image=data, patient=PatientIdentity())
+        except Invalid as error:
+            return render(request, "cases/photo_check.html", unusable=error.message)
+        preview = b"" if found.media_type in _DRAWN_BY_BROWSERS else display_jpeg(data, _PREVIEW_SIDE)
+        return render(request, "cases/photo_check.html", found=found, preview=b64encode(preview).decode())
+
+    return await clinic.gate.run(check)
+
+
+@router.post("/cases/new/same-image")
+def check_same_image(
+    request: Request, clinic: ThisClinic, actor: SearchingClinician, form: FormFields
+) -> Response:
+    """Asked again whenever the patient changes, by the photo's checksum so that it is sent only once."""
+    if not (form.text("sha256") and form.text("patient.identifier").strip()):
+        return Response()
+    chosen = form.parse(_ChosenPhoto)
+    warnings = photo_checks.same_image_warnings(clinic, actor, sha256=chosen.sha256, patient=chosen.patient)
+    return render(request, "cases/warnings.html", warnings=warnings)
+
+
+@router.post("/cases/new", dependencies=[TAKES_TWO_IMAGES])
+async def create_case(request: Request, clinic: ThisClinic, actor: Clinician, form: FormFields) -> Response:
+    new, upload, context = form.parse(NewCase), form.file("image"), form.optional_file("context_image")
+
+    def create() -> UUID:
+        image, context_image = upload.file.read(), context.file.read() if context else None
+        key = _key_of_submission(form.text("submission"), new, image, context_image or b"")
+        return intake.create_case(
+            clinic, actor, image=image, context_image=context_image, new=new, idempotency_key=key
+        ).id
+
+    return redirect(request, f"/cases/{await clinic.gate.run(create)}")
+
+
+def _key_of_submission(nonce: str, new: NewCase, *images: bytes) -> str:
+    """The same form sent twice is one case. Once anything in it has changed, it is another."""
+    digest = hashlib.sha256(f"{nonce}{new.model_dump_json()}".encode())
+    for image in images:
+        digest.update(image)
+    return digest.hexdigest()

@@ -1,0 +1,74 @@
+"""Moving a case that was filed under the wrong patient or lesion."""
+
+from uuid import UUID
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.accounts.actor import Actor
+from app.audit.trail import audit
+from app.cases.access import lock_case
+from app.cases.changes import note_cancer, record_change
+from app.cases.follow_up import newest_case_of_lesion, refuse_contradiction
+from app.cases.models import Case
+from app.cases.same_image import note_same_image
+from app.cases.schemas import CaseView, Filing
+from app.clinic import Clinic
+from app.patients.models import Lesion
+from app.patients.registry import find_or_add_patient
+
+
+def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) -> CaseView:
+    """The case moves whole, with its plans, verdicts and histology. The lesion's other cases stay."""
+    with clinic.db.write() as session:
+        case = lock_case(session, actor, case_id)
+        before, after = case.lesion, _destination(session, actor, case, filing)
+        if after is before:
+            return CaseView.of(case)
+        related = _lock_related(session, case)
+        case.lesion, case.recall_met_by_id = after, None
+        session.flush()
+        for lesion in sorted((before, after), key=lambda lesion: lesion.id):
+            note_cancer(session, lesion)
+        note_same_image(session, actor, case)
+        for other in related:
+            _let_go(session, actor, other, case)
+        for patient, action in (
+            (before.patient, "patient.case_removed"),
+            (after.patient, "patient.case_added"),
+        ):
+            if patient and before.patient is not after.patient:
+                audit(session, actor, action, subject_id=patient.id, case_id=str(case.id))
+        moved = {"from_lesion_id": str(before.id), "to_lesion_id": str(after.id)}
+        return record_change(session, actor, case, "case.refiled", **moved)
+
+
+def _destination(session: Session, actor: Actor, case: Case, filing: Filing) -> Lesion:
+    identifier, issuer = filing.patient.identifier, filing.patient.issuer
+    if filing.lesion_id:
+        lesion = newest_case_of_lesion(session, actor, filing.lesion_id, field="lesion_id").lesion
+        refuse_contradiction("patient.identifier", identifier, lesion.patient and lesion.patient.identifier)
+        refuse_contradiction("patient.issuer", issuer, lesion.patient and lesion.patient.issuer)
+        return lesion
+    return Lesion(
+        patient=find_or_add_patient(session, identifier=identifier, issuer=issuer) if identifier else None,
+        site=case.latest.presentation.lesion.site,
+        side=filing.side if "side" in filing.model_fields_set else case.lesion.side,
+    )
+
+
+def _lock_related(session: Session, case: Case) -> list[Case]:
+    """The cases that point to this one."""
+    met = (Case.lesion_id == case.lesion_id) & (Case.recall_met_by_id == case.id)
+    related = (
+        select(Case.id).where(met | (Case.same_image_case_id == case.id)).order_by(Case.created_at.desc())
+    )
+    return [session.get_one(Case, case_id) for case_id in session.scalars(related.with_for_update()).all()]
+
+
+def _let_go(session: Session, actor: Actor, other: Case, moved: Case) -> None:
+    """A recall that the moved case ended is due again, and a warning about its image may no longer hold."""
+    if other.recall_met_by_id == moved.id:
+        other.recall_met_by_id = None
+    note_same_image(session, actor, other)
+    record_change(session, actor, other, "case.related_case_refiled", case_id=str(moved.id))
