@@ -5,7 +5,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from app.cli import accounts, assess, serve, storage
+from app.cli import accounts, assess, models, serve, storage
 from app.errors import AppError, Invalid
 
 cli = typer.Typer(
@@ -16,6 +16,8 @@ cli = typer.Typer(
 )
 cli.command()(serve.serve)
 cli.command()(assess.assess)
+cli.command()(models.train)
+cli.command()(models.evaluate)
 cli.command()(storage.backup)
 cli.command()(storage.restore)
 cli.command()(storage.move)
