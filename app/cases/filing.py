@@ -9,7 +9,7 @@ from app.accounts.actor import Actor
 from app.audit.trail import audit
 from app.cases.access import lock_case
 from app.cases.changes import note_cancer, record_change
-from app.cases.follow_up import newest_case_of_lesion, refuse_contradiction
+from app.cases.follow_up import newest_case_of_lesion, note_earlier_concern, refuse_contradiction
 from app.cases.models import Case
 from app.cases.same_image import note_same_image
 from app.cases.schemas import CaseView, Filing
@@ -31,6 +31,7 @@ def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) 
         for lesion in sorted((before, after), key=lambda lesion: lesion.id):
             note_cancer(session, lesion)
         note_same_image(session, actor, case)
+        note_earlier_concern(session, case)
         for other in related:
             _let_go(session, actor, other, case)
         for patient, action in (

@@ -2,11 +2,13 @@
 
 from uuid import UUID
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
 from app.cases.access import visible_cases
 from app.cases.models import Case
+from app.cases.progress import is_unsettled
 from app.cases.schemas import CaseView, NewCase, PatientEntry
 from app.clinic import Clinic
 from app.errors import Invalid
@@ -19,6 +21,11 @@ def newest_case_of_lesion(session: Session, actor: Actor, lesion_id: UUID | None
     if case := session.scalar(cases.order_by(Case.created_at.desc()).limit(1)):
         return case
     raise Invalid("There is no such lesion.", code="unknown_lesion", field=field)
+
+
+def note_earlier_concern(session: Session, case: Case) -> None:
+    others = select(Case).where(Case.lesion_id == case.lesion.id, Case.id != case.id)
+    case.follows_concern = any(map(is_unsettled, session.scalars(others)))
 
 
 def patient_today(case: CaseView) -> PatientEntry:

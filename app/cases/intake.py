@@ -11,7 +11,7 @@ from app.care.models import Impression
 from app.care.recalls import meet_recalls
 from app.cases.access import find_case, lock_as_assessed, lock_case
 from app.cases.changes import record_change
-from app.cases.follow_up import with_known_lesion
+from app.cases.follow_up import note_earlier_concern, with_known_lesion
 from app.cases.models import Case, CaseAssessment, CaseImage, ImageKind
 from app.cases.photos import check_same_patient, read_photo, storing_image
 from app.cases.retries import Attempt
@@ -80,6 +80,7 @@ def _create(
             sample_for_second_read(clinic, case, actor)
             note_same_image(session, actor, case)
             if new.lesion.id:
+                note_earlier_concern(session, case)
                 meet_recalls(session, actor, case)
             return record_change(session, actor, case, "case.created")
 

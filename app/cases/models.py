@@ -2,7 +2,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from uuid import UUID
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import Account
@@ -119,6 +119,7 @@ class Case(Record):
     external_id: Mapped[str | None] = mapped_column(index=True)
     idempotency_key: Mapped[str | None]
     request_sha256: Mapped[str | None]  # tells a retry from another request under the same key
+    follows_concern: Mapped[bool] = mapped_column(server_default=false(), default=False)  # in another case
     seen_verdict_id: Mapped[UUID | None]
     recall_met_by_id: Mapped[UUID | None]  # a later case of the lesion
     same_image_case_id: Mapped[UUID | None] = mapped_column(ForeignKey("cases.id", ondelete="SET NULL"))

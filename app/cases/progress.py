@@ -59,7 +59,7 @@ def signoff_of(case: Case) -> Signoff:
 
 def concerns(case: Case) -> Iterator[datetime]:
     """When cancer was feared. Only a later plan settles each: a later, milder assessment does not."""
-    if case.lesion.cancer:
+    if case.lesion.cancer or case.follows_concern:
         yield case.created_at
     if (verdict := case.newest_verdict) and verdict.decision in _WANTS_IT_SEEN:
         yield verdict.created_at
@@ -68,6 +68,12 @@ def concerns(case: Case) -> Iterator[datetime]:
     for impression in case.impressions:
         if impression.diagnosis in CANCERS or (impression.disagrees and impression.assessment_id in cleared):
             yield impression.created_at
+
+
+def is_unsettled(case: Case) -> bool:
+    """Cancer is feared or being looked for, so a milder photo of the same lesion must not reassure."""
+    asked = case.open_referral is not None and not case.open_referral.second_read
+    return asked or case.biopsy_planned_at is not None or not all(map(case.planned_since, concerns(case)))
 
 
 def biopsy_planned_at(case: Case) -> datetime | None:

@@ -77,6 +77,9 @@ def upgrade() -> None:
         cases.add_column(sa.Column("need", sa.String(40)))
         cases.add_column(sa.Column("recall_on", sa.Date()))
         cases.add_column(sa.Column("biopsy_planned_at", sa.DateTime(timezone=True)))
+        cases.add_column(
+            sa.Column("follows_concern", sa.Boolean(), nullable=False, server_default=sa.false())
+        )
         cases.add_column(sa.Column("seen_verdict_id", sa.Uuid()))
         cases.add_column(sa.Column("recall_met_by_id", sa.Uuid()))
         cases.add_column(sa.Column("same_image_case_id", sa.Uuid()))

@@ -25,4 +25,9 @@ known.addEventListener("click", ({ target }) => {
   }
 });
 
+known.addEventListener("change", ({ target }) => {
+  if (target.name !== "lesion.id") return;
+  for (const part of ["site", "side"]) elements[`lesion.${part}`].value = target.dataset[part] ?? "";
+});
+
 document.querySelector("[data-opens=filing]")?.addEventListener("click", lookUp);
