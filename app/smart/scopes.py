@@ -9,7 +9,7 @@ EVERY_TYPE = "*"
 _V1_ACTIONS = {"read": "rs", "write": "cud", "*": "cruds"}
 _SCOPE = re.compile(r"system/(\*|[A-Z][A-Za-z]{1,60})\.(read|write|\*|(?=.)c?r?u?d?s?)")
 _ONE_TYPE = re.compile(r"/fhir/(?P<type>[A-Z][A-Za-z]+)(?:/_search|(?P<id>/[A-Za-z0-9.-]+))?/?")
-_BRINGS_OTHER_TYPES = ("_include", "_revinclude")
+_REACHES_OTHER_TYPES = re.compile(r"_include|_revinclude|_has|.*\.")  # the last is a chained search
 # These answer with what was sent and what the model made of it, so they need no right to read.
 _SUBMISSIONS = ("/api/v1/cases", "/api/v1/assess", "/fhir", "/fhir/Bundle")
 
@@ -65,7 +65,7 @@ def scope_needed(method: str, path: str, parameters: Iterable[str], *, only_read
         actions = "rd" if method == "DELETE" else "cru"
     elif one_type := _ONE_TYPE.fullmatch(path):
         action = "r" if one_type["id"] else "s"
-        others = any(name.startswith(_BRINGS_OTHER_TYPES) for name in parameters)
+        others = any(map(_REACHES_OTHER_TYPES.match, parameters))
         return Scope(EVERY_TYPE if others else one_type["type"], frozenset(action))
     else:
         actions = "rs"

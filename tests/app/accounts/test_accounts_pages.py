@@ -1,7 +1,9 @@
 import pytest
 
+from app.accounts.browser import BROWSER_COOKIE
+from app.accounts.logins import actor_for_login
 from app.accounts.password_links import issue_password_link
-from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
+from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
 from tests.samples import PASSWORD
 
 
@@ -48,3 +50,15 @@ def test_a_link_sets_a_password_once_and_survives_a_typing_error(clinic, visitor
     assert visitor.post(link, data={"password": password, "password_again": password}).status_code == 303
     assert visitor.get("/cases").status_code == 200
     assert "has been used" in visitor.get(link).text
+
+
+def test_a_stranger_at_the_same_address_cannot_lock_a_doctor_out_of_her_browser(clinic, visitor, make_user):
+    form = {"email": make_user().email, "password": PASSWORD}
+    visitor.post("/login", data=form)
+    hers = dict(visitor.cookies)
+    del visitor.cookies[BROWSER_COOKIE]
+    *_, last = (visitor.post("/login", data=form | {"password": "guess"}) for _ in range(6))
+    assert (last.status_code, last.headers["Retry-After"]) == (429, "300")
+    visitor.cookies = hers
+    assert visitor.post("/login", data=form).status_code == 303
+    assert actor_for_login(clinic, token=hers[LOGIN_COOKIE]) is None

@@ -17,3 +17,13 @@ def test_an_address_is_one_user_in_any_letter_case(api):
     assert again.json()["code"] == "email_taken"
     assert admin.get("/api/v1/users").json() == [user]
     assert admin.post(f"/api/v1/users/{user['id']}/password-link").json()["path"].startswith("/password/")
+
+
+def test_a_key_is_narrowed_at_once_and_never_widened(api):
+    admin, client = api("admin"), api("reviewer")
+    path = f"/api/v1/keys/{client.actor.id}"
+    assert admin.patch(path, json={"role": "clinician", "read_only": True}).status_code == 200
+    for wider in ({"role": "reviewer"}, {"read_only": False, "own_cases_only": True}):
+        assert admin.patch(path, json=wider).json()["code"] == "key_widened"
+    me = client.get("/api/v1/me").json()
+    assert (me["role"], me["read_only"], me["own_cases_only"]) == ("clinician", True, False)

@@ -6,6 +6,7 @@ from sqlalchemy import select, update
 from app.accounts.logins import actor_for_login, sign_in, sign_out
 from app.accounts.models import Login, User
 from app.errors import Invalid
+from app.http.cookies import LOGIN_COOKIE
 from app.storage.tables import now
 from tests.samples import PASSWORD
 
@@ -62,3 +63,33 @@ def test_disabling_a_user_ends_their_logins(api, browser_client, clinic):
 def test_an_admin_cannot_lock_themselves_out(browser_client):
     admin = browser_client("admin")
     assert admin.post(f"/api/v1/users/{admin.user.id}/disable").json()["code"] == "own_account"
+
+
+def test_changing_a_password_needs_the_old_one_and_ends_every_other_login(clinic, browser_client):
+    client, new = browser_client(), "another long phrase"
+    before = [client.cookies[LOGIN_COOKIE], sign_in(clinic, email=client.user.email, password=PASSWORD)]
+
+    def change(current, password):
+        return client.post("/api/v1/me/password", json={"current_password": current, "password": password})
+
+    assert change("wrong", new).json()["errors"][0]["field"] == "current_password"
+    assert change(PASSWORD, "short").json()["code"] == "weak_password"
+    assert actor_for_login(clinic, token=change(PASSWORD, new).cookies[LOGIN_COOKIE])
+    assert [actor_for_login(clinic, token=token) for token in before] == [None, None]
+    assert sign_in(clinic, email=client.user.email, password=new)
+
+
+def test_an_unattended_screen_cannot_be_used_to_guess_the_password(browser_client):
+    client, guess = browser_client(), {"current_password": "wrong", "password": PASSWORD}
+    assert [client.post("/api/v1/me/password", json=guess).status_code for _ in range(6)] == [422] * 5 + [429]
+
+
+def test_a_reset_during_the_check_refuses_the_old_password(clinic, make_user, monkeypatch):
+    def matches_just_before_a_reset(*_):
+        with clinic.db.write() as session:
+            session.execute(update(User).values(password_hash="reset"))
+        return True
+
+    monkeypatch.setattr("app.accounts.throttle.password_matches", matches_just_before_a_reset)
+    with pytest.raises(Invalid):
+        sign_in(clinic, email=make_user().email, password=PASSWORD)

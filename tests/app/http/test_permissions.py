@@ -7,22 +7,33 @@ from fastapi.routing import iter_route_contexts
 from app.accounts.actor import Role
 from app.http.cookies import CSRF_FIELD, CSRF_HEADER
 from app.http.routing import GuardedRoute, page_router
+from app.smart.urls import TOKEN_PATH
 
 # Adding to these lists publishes something: think first.
-UNGUARDED = {"/static", "/api/v1/openapi.json"}
+UNGUARDED = {"/static"}
 PUBLIC = {
     "/health/live",
     "/health/ready",
     "/login",
     "/logout",
+    "/login/resume",
+    "/login/sso",
+    "/login/sso/callback",
+    "/oauth/token",
+    "/.well-known/smart-configuration",
+    "/fhir/.well-known/smart-configuration",
+    "/metrics",  # asks for its own token
     "/password/{token}",
     "/fhir/metadata",
+    "/fhir/CodeSystem",
+    "/fhir/CodeSystem/{id}",
     "/api/docs",
+    "/api/v1/openapi.json",
 }
 # Where the design names the role, it is checked against this and not against the route's own word.
 ROLE_BY_PATH = {
     r"/(queue|claim|verdicts?)\b": Role.REVIEWER,
-    r"/(users|keys|audit|admin)\b": Role.ADMIN,
+    r"/(users|keys|clients|audit|admin|webhooks|erasure|thresholds|bundles?|training-data)\b": Role.ADMIN,
 }
 
 
@@ -69,6 +80,17 @@ def test_every_route_admits_just_the_roles_that_it_names(app, api, role):
             assert status < 500, (method, path)
 
 
+def test_no_answer_may_be_cached_framed_or_run_foreign_script(app, api):
+    client = api("admin")
+    for _, method, path in calls(app):
+        if method == "GET":
+            headers = client.get(path).headers
+            policy = headers["Content-Security-Policy"]
+            assert "no-store" in headers["Cache-Control"], path
+            assert "default-src 'self'" in policy and "frame-ancestors 'none'" in policy, path
+            assert "unsafe" not in policy, path
+
+
 def test_a_read_only_key_changes_nothing(app, api):
     client = api("admin", read_only=True)
     for permission, method, path in calls(app):
@@ -85,7 +107,7 @@ def test_every_change_by_cookie_needs_the_csrf_token(app, browser_client):
     client = browser_client("admin")
     del client.headers[CSRF_HEADER]
     for _, method, path in calls(app):
-        if method != "GET":
+        if method != "GET" and path != TOKEN_PATH:
             assert client.request(method, path).status_code == 403, (method, path)
 
 

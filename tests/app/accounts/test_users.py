@@ -1,0 +1,38 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from sqlalchemy import select
+
+from app.accounts.logins import sign_in
+from app.audit.models import AuditEvent
+from tests.samples import PASSWORD
+
+
+def test_a_new_role_holds_at_once_and_each_change_is_audited(api, browser_client, clinic):
+    admin, doctor = api("admin"), browser_client()
+    path = f"/api/v1/users/{doctor.user.id}"
+    assert doctor.get("/api/v1/queue").status_code == 403
+    assert admin.patch(path, json={"role": "reviewer"}).json()["role"] == "reviewer"
+    assert doctor.get("/api/v1/queue").status_code == 200
+    admin.post(f"{path}/disable")
+    assert admin.post(f"{path}/enable").json()["disabled_at"] is None
+    assert doctor.get("/api/v1/me").status_code == 401
+    assert sign_in(clinic, email=doctor.user.email, password=PASSWORD)
+    with clinic.db.read() as session:
+        actions = select(AuditEvent.action).filter_by(actor_id=admin.actor.id, subject_id=doctor.user.id)
+        assert set(session.scalars(actions)) == {"user.role_changed", "user.disabled", "user.enabled"}
+
+
+def test_the_last_admin_who_can_log_in_stays(api, make_user):
+    key, path = api("admin"), f"/api/v1/users/{make_user('admin').id}"
+    key.post("/api/v1/users", json={"email": "invited@example.org", "role": "admin"})
+    assert key.post(f"{path}/disable").json()["code"] == "last_admin"
+    assert key.patch(path, json={"role": "reviewer"}).json()["code"] == "last_admin"
+    make_user("admin")
+    assert key.post(f"{path}/disable").status_code == 200
+
+
+def test_two_admins_cannot_be_removed_at_once(api, make_user):
+    key, admins = api("admin"), [make_user("admin") for _ in range(2)]
+    with ThreadPoolExecutor(2) as threads:
+        answers = list(threads.map(lambda user: key.post(f"/api/v1/users/{user.id}/disable"), admins))
+    assert sorted(answer.status_code for answer in answers) == [200, 409]

@@ -1,0 +1,159 @@
+"""Every route, called by a narrowed key with the real ids of someone else's records."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+from sqlalchemy import select
+
+from app.accounts.actor import Role
+from app.care.worklists import Worklist
+from app.storage.tables import Table
+from tests.app.http.test_permissions import guarded_routes
+from tests.samples import new_case, picture
+
+IDENTIFIER, PRIVATE = "THEIRS-17", "private-words"
+WRITTEN_BY_READING = ("audit_events", "heat_maps")
+
+
+@pytest.fixture
+def database_url():
+    return None
+
+
+@pytest.fixture
+def theirs(api):
+    """A patient whose case is in the queue, with a plan and histology; and a batch."""
+    owner = api("admin")
+    entered = {"patient": {"identifier": IDENTIFIER, "age": 67}, "external_id": PRIVATE, "question": PRIVATE}
+    case = new_case(owner, entered)
+    path = f"/api/v1/cases/{case['id']}"
+    owner.post(f"{path}/plans", json={"action": "biopsy", "note": PRIVATE}).raise_for_status()
+    owner.post(f"{path}/histology", json={"diagnosis": "mel", "note": PRIVATE}).raise_for_status()
+    batch = owner.post("/api/v1/batches", files={"files": (f"{PRIVATE}.jpg", picture())}).json()
+    ids = {
+        "case_id": case["id"],
+        "patient_id": case["patient"]["id"],
+        "lesion_id": case["lesion"]["id"],
+        "batch_id": batch["id"],
+    }
+    return SimpleNamespace(owner=owner, ids=ids, image_id=case["images"][0]["id"])
+
+
+def addresses(route, theirs):
+    """The route's path, filled in every way that reaches their records."""
+    if route.path.endswith("{name}"):
+        return [route.path.format(name=name) for name in Worklist]
+    if fhir_type := re.fullmatch(r"/fhir/(\w+)/\{id\}", route.path):
+        if fhir_type[1] == "Binary":
+            return [route.path.format(id=theirs.image_id)]
+        found = theirs.owner.get(f"/fhir/{fhir_type[1]}").json().get("entry", [])
+        return [route.path.format(id=entry["resource"]["id"]) for entry in found[:3]]
+    if route.permission.role is Role.ADMIN:
+        known = {**theirs.ids, "kind": "patients", "subject_id": theirs.ids["patient_id"]}
+        return [re.sub(r"\{(.*?)\}", lambda name: known.get(name[1], theirs.image_id), route.path)]
+    return [route.path.format(**theirs.ids)]  # a new kind of id needs a record in `theirs`
+
+
+def body(method, path, theirs):
+    """Valid for the route, so that the answer comes from its access check and not from validation."""
+    if method == "GET":
+        return {}
+    if path.endswith("/import"):
+        table = f"case_id,diagnosis\n{theirs.ids['case_id']},nevus\n"
+        return {"files": {"file": ("results.csv", table)}}
+    if re.search(r"/(retake|context|context-images|photo|photo-checks|same-image|assess)$", path):
+        return {"files": {"image": ("lesion.jpg", picture())}}
+    by_ending = {
+        "/plans?": {"action": "biopsy"},
+        "/(impressions?|histology)": {"diagnosis": "nv"},
+        "/verdicts?": {"decision": "discharge"},
+        "/seen": {"verdict_id": theirs.image_id},
+        "/patients/search": {"identifier": IDENTIFIER[:4]},
+        "/cases/search": {"patient_identifier": IDENTIFIER},
+        "/known": {"patient.identifier": IDENTIFIER.lower()},
+    }
+    fields = next((fields for ending, fields in by_ending.items() if re.search(f"{ending}$", path)), {})
+    return {"json" if path.startswith("/api/") else "data": fields}
+
+
+def walk(app, client, theirs):
+    for route in guarded_routes(app):
+        if route.permission.role:
+            for path in addresses(route, theirs):
+                for method in route.methods:
+                    yield route, method, path, client.request(method, path, **body(method, path, theirs))
+
+
+def stored(clinic, *but):
+    with clinic.db.read() as session:
+        tables = (
+            table for name, table in Table.metadata.tables.items() if name not in (*WRITTEN_BY_READING, *but)
+        )
+        return {table.name: session.execute(select(table)).all() for table in tables}
+
+
+def test_a_key_limited_to_its_own_cases_sees_and_touches_nothing_else(app, api, clinic, theirs):
+    client, faults = api("admin", own_cases_only=True), []
+    marks = {IDENTIFIER, PRIVATE, theirs.image_id, *theirs.ids.values()}
+    before = stored(clinic, "blind_readers")
+    for route, method, path, response in walk(app, client, theirs):
+        names_theirs = re.search(r"\{\w*id\}", route.path) and not path.startswith("/fhir/Device")
+        if names_theirs and response.status_code not in (403, 404):
+            faults.append((method, route.path, response.status_code))
+        sent = f"{path} {body(method, path, theirs)}"
+        if shown := [
+            mark for mark in marks if mark not in sent and mark in f"{response.text}{response.headers}"
+        ]:
+            faults.append((method, route.path, shown))
+        if response.status_code >= 500:
+            faults.append((method, route.path, response.status_code))
+        if names_theirs and method == "GET" and route.permission.role is not Role.ADMIN:
+            assert theirs.owner.get(path).status_code != 404, f"{route.path} was tried on nothing"
+    assert faults == []
+    assert stored(clinic, "blind_readers") == before
+
+
+def test_what_a_limited_key_is_told_does_not_change_when_others_add_records(request, app, api):
+    """Counts and other traces that name no one."""
+    client = api("reviewer", own_cases_only=True)
+    paths = [
+        r.path for r in guarded_routes(app) if "GET" in r.methods and r.permission.role and "{" not in r.path
+    ]
+
+    def answers():
+        unique = r'[0-9a-f-]{36}|"(lastUpdated|timestamp)":"[^"]*"'
+        return {path: re.sub(unique, "", client.get(path).text) for path in paths}
+
+    answers()  # takes the CSRF cookie
+    before = answers()
+    request.getfixturevalue("theirs")
+    assert [path for path, text in answers().items() if text != before[path]] == []
+
+
+def test_sharing_a_patient_or_photo_opens_none_of_their_cases(app, api, theirs):
+    client = api("reviewer", own_cases_only=True)
+    own = new_case(client, {"patient": {"identifier": IDENTIFIER}})
+    other = new_case(client, {"patient": {"identifier": "MINE-1"}})
+    moved = client.put(f"/api/v1/cases/{own['id']}/filing", json={"lesion_id": theirs.ids["lesion_id"]})
+    assert moved.status_code in (404, 422)
+    answers = [("own", str(own)), ("other", str(other))]
+    answers += [(path, response.text) for _, _, path, response in walk(app, client, theirs)]
+    for case in (own, other):
+        answers += [
+            (path, client.get(path).text) for path in (f"/cases/{case['id']}", f"/queue/{case['id']}")
+        ]
+    marks = (PRIVATE, theirs.ids["case_id"], theirs.ids["lesion_id"])
+    leaks = [(path, mark) for path, text in answers for mark in marks if mark in text and mark not in path]
+    assert [(path, mark) for path, mark in leaks if not path.endswith("/import")] == []  # it quotes its input
+
+
+def test_a_read_only_key_leaves_every_record_as_it_was(app, api, clinic, theirs):
+    client = api("admin", read_only=True)
+    before = stored(clinic)
+    statuses = {
+        (method, path): response.status_code for _, method, path, response in walk(app, client, theirs)
+    }
+    assert list(statuses.values()).count(200) > 50
+    assert [call for call, status in statuses.items() if status >= 500] == []
+    assert stored(clinic) == before
