@@ -154,7 +154,7 @@ def _holds(recorded: Histology, new: NewHistology) -> bool:
     return (
         recorded.diagnosis == new.diagnosis
         and new.reported_on in (None, recorded.reported_on)
-        and new.note in ("", recorded.note)
+        and new.note.split() in ([], recorded.note.split())
     )
 
 
@@ -168,12 +168,13 @@ def _noting(problems: list[TableError]) -> Iterator[None]:
 
 def _refusal(problems: list[TableError]) -> Invalid:
     count = "1 row has a problem" if len(problems) == 1 else f"{len(problems)} rows have problems"
-    refusal = Invalid(f"Nothing was imported: {count}.", code="bad_rows")
-    refusal.fields = [
+    refusal = Invalid(f"Nothing was imported: {count}.", code="bad_rows", field="file")
+    by_row = [
         FieldError(
             field=f"row {problem.row}",
             message=f'Under "{problem.column}": {problem.cause}' if problem.column else problem.cause,
         )
         for problem in sorted(problems, key=lambda problem: problem.row or 0)[:_MOST_PROBLEMS]
     ]
+    refusal.fields = [*refusal.fields, *by_row]
     return refusal

@@ -25,7 +25,7 @@ WITHHELD = {"model": "withheld"}  # the details of an audit event
 
 
 class BlindCaseView(View):
-    """Only what people entered. Urgency, due time and the reason for referral all derive from the model."""
+    """Urgency, due time and the reason for referral are left out too, since they derive from the model."""
 
     id: UUID
     external_id: str | None

@@ -9,6 +9,29 @@ def choose_table(page, text):
     page.get_by_label("CSV or Excel file").set_input_files(file)
 
 
+def test_one_result_is_recorded_amended_and_withdrawn(page_as, clinic):
+    page = page_as("clinician")
+    arranged_case(clinic, page.user, "suspicious", patient="P-1")
+    page.goto("/histology")
+    page.get_by_label("Patient identifier").fill("P-1")
+    press(page, "Find")
+    page.get_by_role("link", name="P-1").click()
+    for opens, diagnosis, saves in (
+        ("Add result", "Nevus", "Record"),
+        ("Amend result", "Other malignant", "Amend"),
+    ):
+        press(page, opens)
+        page.get_by_role("dialog").get_by_label("Diagnosis").select_option(label=diagnosis)
+        press(page, f"{saves} the result")
+        expect(page.locator(".care")).to_contain_text(diagnosis)
+        page.wait_for_load_state()
+    press(page, "Amend result")
+    check_page(page)
+    page.on("dialog", lambda question: question.accept())
+    press(page, "Withdraw: it belongs to another case")
+    expect(page.get_by_role("button", name="Add result")).to_be_visible()
+
+
 def test_from_a_file_of_results_to_the_dashboard(page_as, clinic):
     page = page_as("admin")
     page.goto("/admin/dashboard")

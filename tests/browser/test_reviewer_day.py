@@ -26,6 +26,7 @@ def test_a_queue_is_cleared_by_keyboard(page_as, api, clinic):
     second, third = (
         arranged_case(clinic, client.actor, "uncertain", patient=name) for name in ("P-2", "P-3")
     )
+    client.post(f"/api/v1/cases/{first}/impressions", json={"diagnosis": "mel", "note": "It has darkened."})
     page = page_as("reviewer")
     page.goto("/queue")
     expect(page.get_by_role("link", name=re.compile(r"Overdue\s*1"))).to_be_visible()
@@ -33,6 +34,7 @@ def test_a_queue_is_cleared_by_keyboard(page_as, api, clinic):
 
     page.keyboard.press("n")
     at_case(page, "P-1")
+    expect(page.get_by_text("It has darkened.")).to_be_visible()
     expect(page.get_by_text("Again in six months.")).to_be_visible()
     expect(page.get_by_text("Yours; lapses")).to_be_visible()
     check_page(page)
@@ -86,7 +88,7 @@ def test_a_half_written_verdict_survives_a_stray_key_a_claim_and_an_expired_logi
     assert questions == ["Your verdict is not recorded. Leave it?"]
     page.context.clear_cookies()
     press(page, "Record the verdict")
-    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.locator("#login-again [name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert verdict_of(client, case_id)["note"] == "Ask about growth"

@@ -100,6 +100,7 @@ def test_every_doubtful_row_is_named_and_nothing_is_imported(client, add):
     }
     found = problems(send(client, "\n".join(["case_id,patient_id,site,date,diagnosis", *rows])))
     expected = {f"row {line}": words for line, words in enumerate(rows.values(), 2) if words}
+    assert found.pop("file") == "Nothing was imported: 16 rows have problems."
     assert list(found) == list(expected)
     assert {row: found[row] for row, words in expected.items() if words not in found[row]} == {}
     assert recorded(client) == {}
@@ -135,7 +136,7 @@ def test_a_key_limited_to_its_own_cases_finds_no_others(api, add):
     case_id = add(patient="P1", site="trunk", external_id="V1")
     table = f"case_id,external_id,patient_id,site,diagnosis\n{case_id},,,,nv\n,V1,,,nv\n,,P1,back,nv"
     found = problems(send(api(own_cases_only=True), table))
-    assert [message.startswith("No case has this") for message in found.values()] == [True] * 3
+    assert all(found[f"row {line}"].startswith("No case has this") for line in (2, 3, 4))
 
 
 @pytest.mark.parametrize(
