@@ -77,8 +77,10 @@ class Report:
     def note(self) -> str:
         """Plain text, which any chart accepts."""
         standing = self.case.standing
+        repeats = standing.summary.startswith(standing.title)
+        headline = standing.summary if repeats else f"{standing.title}. {standing.summary}"
         conclusion = [
-            ("Conclusion", f"{standing.title}. {standing.summary}"),
+            ("Conclusion", headline),
             ("What to do", standing.advice),
         ]
         blocks = ("\n".join(map(": ".join, lines)) for lines in (self.subject, conclusion, self.body))

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from sqlalchemy import Select, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
@@ -25,6 +25,12 @@ def lock_case(session: Session, actor: Actor, case_id: UUID) -> Case:
     """Begin every change with this: it holds the case, and all under it, until the transaction ends."""
     session.execute(select(Case.id).where(Case.id == case_id).with_for_update())
     return find_case(session, actor, case_id)
+
+
+def lock_related(session: Session, *which: ColumnElement[bool]) -> list[Case]:
+    """The cases that a change to another one affects, whoever may see them. Never show these."""
+    ids = select(Case.id).where(*which).order_by(Case.created_at.desc())
+    return [session.get_one(Case, case_id) for case_id in session.scalars(ids.with_for_update()).all()]
 
 
 def lock_as_assessed(session: Session, actor: Actor, case_id: UUID, assessment_id: UUID | None) -> Case:

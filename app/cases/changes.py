@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from app.accounts.actor import Actor
 from app.audit.trail import audit
 from app.cases import progress
+from app.cases.access import lock_related
 from app.cases.change_clock import change_time
 from app.cases.models import Case
 from app.cases.schemas import CaseView
@@ -19,7 +20,8 @@ from app.webhooks.events import announce_changes
 def record_change(session: Session, actor: Actor, case: Case, action: str, **details: str) -> CaseView:
     """Bring the derived columns up to date and audit the change, inside the caller's transaction."""
     if case.histology_results:
-        note_cancer(session, case.lesion)
+        for other in note_cancer(session, case.lesion, case):
+            record_change(session, actor, other, "case.lesion_histology_changed", case_id=str(case.id))
         track_missed_cancer(session, case)
     case.outcome = case.latest.outcome
     case.urgency = urgency_of(case.latest.result, case.latest.presentation.concern)
@@ -38,10 +40,13 @@ def record_change(session: Session, actor: Actor, case: Case, action: str, **det
     return CaseView.of(case)
 
 
-def note_cancer(session: Session, lesion: Lesion) -> None:
-    """Kept on the lesion, so that none of its cases can reassure."""
+def note_cancer(session: Session, lesion: Lesion, cause: Case) -> list[Case]:
+    """Kept on the lesion, so that none of its cases can reassure. Gives the others that this changes."""
     session.execute(select(Lesion.id).where(Lesion.id == lesion.id).with_for_update(key_share=True))
     found = select(Histology.diagnosis).join(Case).where(Case.lesion_id == lesion.id, stands())
     diagnoses = set(session.scalars(found))
     session.refresh(lesion, ["cancer"])
-    lesion.cancer = next((cancer for cancer in MALIGNANT if cancer in diagnoses), None)
+    before, lesion.cancer = lesion.cancer, next((each for each in MALIGNANT if each in diagnoses), None)
+    if lesion.cancer is before:
+        return []
+    return lock_related(session, Case.lesion_id == lesion.id, Case.id != cause.id)

@@ -2,12 +2,11 @@
 
 from uuid import UUID
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
 from app.audit.trail import audit
-from app.cases.access import lock_case
+from app.cases.access import lock_case, lock_related
 from app.cases.changes import note_cancer, record_change
 from app.cases.follow_up import newest_case_of_lesion, note_earlier_concern, refuse_contradiction
 from app.cases.models import Case
@@ -25,11 +24,12 @@ def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) 
         before, after = case.lesion, _destination(session, actor, case, filing)
         if after is before:
             return CaseView.of(case)
-        related = _lock_related(session, case)
+        met = (Case.lesion_id == before.id) & (Case.recall_met_by_id == case.id)
+        related = set(lock_related(session, met | (Case.same_image_case_id == case.id)))
         case.lesion, case.recall_met_by_id = after, None
         session.flush()
         for lesion in sorted((before, after), key=lambda lesion: lesion.id):
-            note_cancer(session, lesion)
+            related.update(note_cancer(session, lesion, case))
         note_same_image(session, actor, case)
         note_earlier_concern(session, case)
         for other in related:
@@ -58,18 +58,10 @@ def _destination(session: Session, actor: Actor, case: Case, filing: Filing) -> 
     )
 
 
-def _lock_related(session: Session, case: Case) -> list[Case]:
-    """The cases that point to this one."""
-    met = (Case.lesion_id == case.lesion_id) & (Case.recall_met_by_id == case.id)
-    related = (
-        select(Case.id).where(met | (Case.same_image_case_id == case.id)).order_by(Case.created_at.desc())
-    )
-    return [session.get_one(Case, case_id) for case_id in session.scalars(related.with_for_update()).all()]
-
-
 def _let_go(session: Session, actor: Actor, other: Case, moved: Case) -> None:
     """A recall that the moved case ended is due again, and a warning about its image may no longer hold."""
     if other.recall_met_by_id == moved.id:
         other.recall_met_by_id = None
-    note_same_image(session, actor, other)
+    if other.same_image_case_id == moved.id:
+        note_same_image(session, actor, other)
     record_change(session, actor, other, "case.related_case_refiled", case_id=str(moved.id))

@@ -25,7 +25,7 @@ def newest_case_of_lesion(session: Session, actor: Actor, lesion_id: UUID | None
 
 def note_earlier_concern(session: Session, case: Case) -> None:
     others = select(Case).where(Case.lesion_id == case.lesion.id, Case.id != case.id)
-    case.follows_concern = any(map(is_unsettled, session.scalars(others)))
+    case.follows_concern = case.lesion.cancer is not None or any(map(is_unsettled, session.scalars(others)))
 
 
 def patient_today(case: CaseView) -> PatientEntry:

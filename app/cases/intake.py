@@ -1,5 +1,6 @@
 """From an upload to a stored, assessed and, where needed, referred case. Run these through the gate."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from uuid import UUID
 
@@ -28,6 +29,8 @@ from ml.photos.photo import Photo
 from ml.presentation import Presentation
 from ml.vocabulary import Diagnosis
 
+Also = Callable[[Session, Case], None]
+
 
 def create_case(
     clinic: Clinic,
@@ -37,16 +40,28 @@ def create_case(
     new: NewCase,
     context_image: bytes | None = None,
     idempotency_key: str | None = None,
+    also: Also | None = None,
 ) -> CaseView:
-    """Returns once the images and the rows are durable. A retry under the same key gives the same case."""
+    """Returns once the images and the rows are durable. A retry under the same key gives the same case.
+
+    `also` adds the caller's own rows to the transaction that stores the case.
+    """
     if idempotency_key is None:
-        return _create(clinic, actor, image, context_image, new, None)
+        return _create(clinic, actor, image, context_image, new, None, also)
     attempt = Attempt.of(idempotency_key, image + (context_image or b""), new)
-    return attempt.once(clinic, actor, lambda: _create(clinic, actor, image, context_image, new, attempt))
+    return attempt.once(
+        clinic, actor, lambda: _create(clinic, actor, image, context_image, new, attempt, also)
+    )
 
 
 def _create(
-    clinic: Clinic, actor: Actor, image: bytes, context: bytes | None, new: NewCase, attempt: Attempt | None
+    clinic: Clinic,
+    actor: Actor,
+    image: bytes,
+    context: bytes | None,
+    new: NewCase,
+    attempt: Attempt | None,
+    also: Also | None,
 ) -> CaseView:
     photo = read_photo(image)
     uploads = [(image, photo, ImageKind.DERMOSCOPIC)]
@@ -82,7 +97,10 @@ def _create(
             if new.lesion.id:
                 note_earlier_concern(session, case)
                 meet_recalls(session, actor, case)
-            return record_change(session, actor, case, "case.created")
+            created = record_change(session, actor, case, "case.created")
+            if also:
+                also(session, case)
+            return created
 
 
 def assess_only(clinic: Clinic, actor: Actor, *, image: bytes, new: NewCase) -> Assessment:

@@ -59,9 +59,11 @@ def signoff_of(case: Case) -> Signoff:
 
 def concerns(case: Case) -> Iterator[datetime]:
     """When cancer was feared. Only a later plan settles each: a later, milder assessment does not."""
-    if case.lesion.cancer or case.follows_concern:
+    if case.follows_concern:
         yield case.created_at
-    if (verdict := case.newest_verdict) and verdict.decision in _WANTS_IT_SEEN:
+    if (verdict := case.newest_verdict) and (
+        verdict.decision in _WANTS_IT_SEEN or verdict.diagnosis in CANCERS
+    ):
         yield verdict.created_at
     yield from (each.created_at for each in case.assessments if each.outcome is Outcome.SUSPICIOUS)
     cleared = {each.id for each in case.assessments if each.outcome is Outcome.LIKELY_BENIGN}

@@ -10,7 +10,6 @@ from app.cases.progress import concerns
 from app.review.models import Decision
 from app.schemas import View
 from ml.assessment import Outcome
-from ml.vocabulary import CANCERS
 
 Tone = Literal["danger", "warning", "info", "good", "neutral"]
 _TONES: dict[Outcome, Tone] = {
@@ -67,16 +66,21 @@ def standing_of(case: Case) -> Standing:
 def _doubted(case: Case) -> bool:
     verdict, plan = case.newest_verdict, case.plan
     return bool(
-        case.open_referral
+        case.lesion.cancer
+        or case.open_referral
         or case.biopsy_planned_at
         or any(concerns(case))
-        or (verdict and (verdict.decision is not Decision.DISCHARGE or verdict.diagnosis in CANCERS))
+        or (verdict and verdict.decision is not Decision.DISCHARGE)
         or (plan and plan.action is not Action.DISCHARGE)
     )
 
 
+def _holds_cancer(case: Case) -> bool:
+    return case.histology is not None and case.histology.is_cancer
+
+
 def _against_histology(case: Case) -> str:
-    if not (case.histology and case.histology.is_cancer):
+    if not _holds_cancer(case):
         return "Found in another case of this lesion. The model's reading of this image does not change that."
     if any(assessment.outcome is Outcome.LIKELY_BENIGN for assessment in case.assessments):
         return "This lesion was shown as likely benign. That result was wrong: do not rely on it."
@@ -86,9 +90,10 @@ def _against_histology(case: Case) -> str:
 def _ruling(case: Case) -> tuple[str, str] | None:
     """A title and advice from whoever had the last word, unless that is the model."""
     verdict, plan = case.newest_verdict, case.plan
-    concerned = [case.planned_since(raised) for raised in concerns(case)]
-    if case.lesion.cancer and (case.need is Need.CANCER_PLAN or not all(concerned)):
-        return _NOT_CLEARED, "Record a plan for the cancer that histology found."
+    if case.lesion.cancer and case.need in (Need.CANCER_PLAN, Need.PLAN):
+        return _NOT_CLEARED, "Record a plan that takes account of the histology."
+    if case.lesion.cancer and not _holds_cancer(case):
+        return _NOT_CLEARED, "Go by the case that holds the histology, on this lesion's timeline."
     if case.open_referral:
         advice = "Wait for the expert's answer before discharging."
         if plan and plan.action is not Action.DISCHARGE:
@@ -114,7 +119,7 @@ def _ruling(case: Case) -> tuple[str, str] | None:
     if case.outcome is Outcome.LIKELY_BENIGN and _doubted(case):
         return (
             _NOT_CLEARED,
-            "An earlier assessment, a clinician or an expert raised a concern that this result does not "
+            "An earlier case or assessment, a clinician or an expert raised a concern that this result does not "
             "clear. The case still needs a plan.",
         )
-    return None
+    return (_NOT_CLEARED, "Follow the plan made for the histology.") if case.lesion.cancer else None
