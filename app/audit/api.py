@@ -5,7 +5,7 @@ from fastapi import Query
 from app.audit.schemas import AuditFilter, AuditSearch, EventView, Facets
 from app.audit.search import read_facets, search_trail
 from app.http.dependencies import ThisClinic
-from app.http.permissions import Admin
+from app.http.permissions import Admin, SearchingAdmin
 from app.http.routing import api_router
 from app.storage.paging import Page
 
@@ -21,7 +21,7 @@ def list_audit_events(
 
 
 @router.post("/audit/search")
-def search_audit_events(clinic: ThisClinic, actor: Admin, where: AuditSearch) -> Page[EventView]:
+def search_audit_events(clinic: ThisClinic, actor: SearchingAdmin, where: AuditSearch) -> Page[EventView]:
     """The same list, also by a patient's identifier, which must not travel in an address."""
     return search_trail(clinic, actor, where=where)
 

@@ -8,7 +8,7 @@ from app.audit.schemas import AuditFilter, AuditSearch
 from app.audit.search import read_facets, search_trail
 from app.errors import Invalid
 from app.http.dependencies import ThisClinic
-from app.http.permissions import Admin
+from app.http.permissions import Admin, SearchingAdmin
 from app.http.routing import page_router
 from app.web.forms import FormFields, QueryFields
 from app.web.responses import render
@@ -28,7 +28,7 @@ def audit_page(request: Request, clinic: ThisClinic, actor: Admin, query: QueryF
 
 
 @router.post("/admin/audit")
-def search_audit(request: Request, clinic: ThisClinic, actor: Admin, form: FormFields) -> Response:
+def search_audit(request: Request, clinic: ThisClinic, actor: SearchingAdmin, form: FormFields) -> Response:
     pasted = form.text("case_id").strip()
     case_id = _ID.search(pasted)
     if pasted and not case_id:

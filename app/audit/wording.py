@@ -2,19 +2,27 @@
 
 _WORDS = {
     "case.listed": "Case seen in a list",
+    "case.answer_seen": "Expert's answer read",
+    "case.context_added": "Context photo added",
+    "case.refiled": "Case moved to another patient or lesion",
+    "case.related_case_refiled": "Case updated after another was moved",
+    "case.reviewed": "Verdict given",
     "case.retaken": "Case given a new photo",
     "case.exported": "Case exported for training",
     "dataset.exported": "Training data exported",
     "model.switched": "Model switched to another bundle",
     "model.thresholds_reset": "Thresholds reset to the bundle's own",
+    "patient.case_added": "Case moved to this patient",
+    "patient.case_removed": "Case moved from this patient",
+    "patient.listed": "Patient seen in a list",
     "user.signed_in": "User logged in",
     "user.signed_out": "User logged out",
     "user.sign_in_failed": "Login failed",
 }
 # These say enough without the kind of their subject.
 _STAND_ALONE = (
-    *("image_", "photo_", "context_", "histology_", "plan_", "recall_", "verdict_", "report_", "heat_map_"),
-    *("impression_", "erasure_", "thresholds_", "bundle_", "password_", "audit_trail_", "claim_"),
+    *("image_", "histology_", "plan_", "verdict_", "report_", "heat_map_"),
+    *("impression_", "erasure_", "thresholds_", "bundle_", "password_", "audit_trail_"),
 )
 _ACRONYMS = {"fhir": "FHIR", "sso": "SSO", "smart": "SMART", "pdf": "PDF", "api": "API"}
 

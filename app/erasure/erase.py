@@ -1,7 +1,7 @@
 """The rows go in one transaction, which also lists the images. `clear_leftovers` does the rest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, Delete, delete, exists, select
@@ -9,11 +9,12 @@ from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
 from app.audit.trail import audit
+from app.batches.models import BatchFile
 from app.cases.access import find_case
 from app.cases.models import Case, CaseImage, CaseStatus
 from app.clinic import Clinic
 from app.erasure.leftovers import clear_leftovers
-from app.erasure.models import ErasedImage
+from app.erasure.models import Leftover
 from app.erasure.schemas import Confirmation, Erased, Extent
 from app.errors import Conflict, Invalid, NotFound
 from app.patients.models import Lesion, Patient
@@ -27,7 +28,7 @@ class Target:
 
     extent: Extent
     case_ids: Sequence[UUID]
-    image_ids: Sequence[UUID]
+    object_ids: Sequence[UUID]
     deletions: Sequence[Delete]  # everything else cascades
 
 
@@ -39,7 +40,9 @@ def patient(session: Session, _actor: Actor, patient_id: UUID) -> Target:
     if found is None:
         raise NotFound("There is no such patient.")
     lesions = select(Lesion.id).where(Lesion.patient_id == patient_id)
-    return _target(
+    uploads = select(BatchFile.upload_id).where(BatchFile.patient_id == patient_id)
+    waiting = [upload_id for upload_id in session.scalars(uploads) if upload_id]
+    target = _target(
         session,
         Case.lesion_id.in_(lesions),
         [delete(Patient).where(Patient.id == patient_id)],
@@ -48,6 +51,7 @@ def patient(session: Session, _actor: Actor, patient_id: UUID) -> Target:
         issuer=found.issuer or None,
         lesions=len(session.scalars(lesions.with_for_update()).all()),
     )
+    return replace(target, object_ids=[*target.object_ids, *waiting])
 
 
 def case_without_patient(session: Session, actor: Actor, case_id: UUID) -> Target:
@@ -88,7 +92,8 @@ def erase(clinic: Clinic, actor: Actor, *, find: Finder, subject_id: UUID, typed
             raise Invalid(message, code="not_confirmed", field="confirmation")
         for deletion in target.deletions:
             session.connection().execute(deletion)
-        session.add_all(ErasedImage(id=image_id) for image_id in target.image_ids)
+        # The subject's id names no object, but has the database rewritten even if there was no image.
+        session.add_all(Leftover(id=object_id) for object_id in (*target.object_ids, subject_id))
         for case_id in target.case_ids:
             audit(session, actor, "case.erased", subject_id=case_id)
         if extent.patient_id:

@@ -1,31 +1,39 @@
 """What an erasure's transaction cannot remove: the images, and old bytes in SQLite's files."""
 
+import threading
+
 from sqlalchemy import Connection, delete, select
 from sqlalchemy.exc import OperationalError
 
 from app.clinic import Clinic
-from app.erasure.models import ErasedImage
+from app.erasure.models import Leftover
 from app.errors import Unavailable
 
 _IDS_AT_A_TIME = 500
 _WAIT_FOR_READERS_MS = 3000
+_ONE_AT_A_TIME = threading.Lock()  # two rewrites would each find the other in the way
 
 
 def clear_leftovers(clinic: Clinic) -> bool:
     """Finish every erasure, whoever began it; False if something must be tried again. Safe to repeat."""
+    with _ONE_AT_A_TIME:
+        return _clear(clinic)
+
+
+def _clear(clinic: Clinic) -> bool:
     with clinic.db.read() as session:
-        image_ids = session.scalars(select(ErasedImage.id)).all()
-    if not image_ids:
+        object_ids = session.scalars(select(Leftover.id)).all()
+    if not object_ids:
         return True
     try:
-        for image_id in image_ids:
-            clinic.images.delete(image_id)
+        for object_id in object_ids:
+            clinic.images.delete(object_id)
         if clinic.db.is_sqlite and not _rewrite_sqlite(clinic):
             return False
         with clinic.db.write() as session:
-            for start in range(0, len(image_ids), _IDS_AT_A_TIME):
-                done = image_ids[start : start + _IDS_AT_A_TIME]
-                session.execute(delete(ErasedImage).where(ErasedImage.id.in_(done)))
+            for start in range(0, len(object_ids), _IDS_AT_A_TIME):
+                done = object_ids[start : start + _IDS_AT_A_TIME]
+                session.execute(delete(Leftover).where(Leftover.id.in_(done)))
     except (Unavailable, OperationalError):
         return False
     return True

@@ -1,7 +1,7 @@
 from app.storage.tables import Record
 
 
-class ErasedImage(Record):
-    """An image of an erased case, by its id. The row stays until no trace of the case is left on disk."""
+class Leftover(Record):
+    """The id of an object to delete from the image store. It stays until its erasure has left no trace."""
 
-    __tablename__ = "erased_images"
+    __tablename__ = "erasure_leftovers"

@@ -2,12 +2,21 @@ from typing import Annotated
 
 from fastapi import File, Query, UploadFile
 
-from app.governance import bundles, choices, export, preview
-from app.governance.schemas import BundleView, ChoiceView, ModelView, NewThresholds, Preview, Proposal, Switch
+from app.governance import bundles, card, choices, export, preview
+from app.governance.schemas import (
+    BundleView,
+    ChoiceView,
+    ModelView,
+    ModelWithCard,
+    NewThresholds,
+    Preview,
+    Proposal,
+    Switch,
+)
 from app.governance.transfers import TAKES_BUNDLE, ZipDownload
 from app.histology.models import Pathology
 from app.http.dependencies import ThisClinic
-from app.http.permissions import Admin, Clinician
+from app.http.permissions import Admin, Clinician, SearchingAdmin
 from app.http.routing import api_router
 from app.storage.paging import Page, Paging
 
@@ -15,13 +24,13 @@ router = api_router("Model")
 
 
 @router.get("/model")
-def read_model(clinic: ThisClinic, actor: Clinician) -> ModelView:
-    """The bundle and thresholds that new assessments use."""
-    return choices.read_model(clinic)
+def read_model(clinic: ThisClinic, actor: Clinician) -> ModelWithCard:
+    """The bundle and thresholds that new assessments use, and the bundle's model card."""
+    return card.read_card(clinic)
 
 
 @router.post("/model/thresholds/preview")
-def preview_thresholds(clinic: ThisClinic, actor: Admin, proposal: Proposal) -> Preview:
+def preview_thresholds(clinic: ThisClinic, actor: SearchingAdmin, proposal: Proposal) -> Preview:
     """Workload against missed cancers under other thresholds. Changes nothing."""
     return preview.preview_thresholds(clinic, proposal=proposal)
 

@@ -16,6 +16,7 @@ from app.errors import Conflict, Invalid
 from app.governance.models import InstalledBundle, ModelChoice
 from app.governance.preview import preview_for
 from app.governance.schemas import ChoiceView, ModelView, NewThresholds, Switch
+from app.inference.active_model import ActiveModel
 from app.storage.paging import Page, Paging, fetch_page
 from ml.bundle import BundleError
 from ml.thresholds import Thresholds
@@ -25,7 +26,10 @@ _NEWEST_FIRST = select(ModelChoice).order_by(ModelChoice.number.desc())
 
 
 def read_model(clinic: Clinic) -> ModelView:
-    model = clinic.model.current()
+    return describe_model(clinic, clinic.model.current())
+
+
+def describe_model(clinic: Clinic, model: ActiveModel) -> ModelView:
     bundle = model.assessor.bundle
     with clinic.db.read() as session:
         choice = session.scalar(_NEWEST_FIRST.limit(1))

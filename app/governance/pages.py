@@ -7,11 +7,12 @@ from starlette.datastructures import UploadFile
 from app.errors import Invalid
 from app.governance import bundles, choices, export
 from app.governance.archive import MAX_BUNDLE_BYTES
+from app.governance.card import card_html, read_card
 from app.governance.preview import preview_thresholds
 from app.governance.schemas import NewThresholds, Proposal, Switch
 from app.governance.transfers import TAKES_BUNDLE, ZipDownload
 from app.http.dependencies import ThisClinic
-from app.http.permissions import Admin
+from app.http.permissions import Admin, Clinician, SearchingAdmin
 from app.http.routing import page_router
 from app.storage.paging import Paging
 from app.web.forms import FormFields, QueryFields
@@ -26,6 +27,12 @@ class Offer(Entered):
     """Which thresholds the form starts from: those of an earlier change, or with 0 the bundle's own."""
 
     offer: int | None = Field(None, ge=0, lt=2**31)
+
+
+@router.get("/model-card")
+def model_card_page(request: Request, clinic: ThisClinic, actor: Clinician) -> Response:
+    model = read_card(clinic)
+    return render(request, "governance/card.html", model=model, card=card_html(model.card))
 
 
 @router.get("/admin/model")
@@ -43,7 +50,9 @@ def thresholds_page(request: Request, clinic: ThisClinic, actor: Admin, query: Q
 
 
 @router.post("/admin/model/preview")
-def preview_fragment(request: Request, clinic: ThisClinic, actor: Admin, form: FormFields) -> Response:
+def preview_fragment(
+    request: Request, clinic: ThisClinic, actor: SearchingAdmin, form: FormFields
+) -> Response:
     try:
         proposal = Proposal(thresholds=form.parse(Thresholds))
     except Invalid as error:  # half-typed, so say so in place of figures that no longer fit

@@ -57,7 +57,7 @@ def effect_of(
 ) -> Effect:
     cancers = [lesion for lesion in lesions if lesion.is_cancer]
     return Effect(
-        lesions=len(lesions),
+        images=len(lesions),
         cancers=len(cancers),
         melanomas=sum(cancer.is_melanoma for cancer in cancers),
         bundle=_tally(lesions, bundle),

@@ -24,6 +24,10 @@ class ModelView(View):
     fault: str | None = Field(description="Why this server is not using the bundle that was chosen.")
 
 
+class ModelWithCard(ModelView):
+    card: str = Field(description="Markdown: its data, its figures under its own thresholds, and its limits.")
+
+
 class Proposal(Entered):
     thresholds: Thresholds | None = Field(None, description="Null for the bundle's own.")
 
@@ -62,7 +66,7 @@ class BundleView(View):
 
 
 class Tally(View):
-    """Counts of lesions, on the image's scores alone. Findings and concern can only refer more."""
+    """Counts of images, on the image's scores alone. Findings and concern can only refer more."""
 
     referred: int
     suspicious: int
@@ -77,7 +81,7 @@ class CurvePoint(View):
 
 
 class Effect(View):
-    lesions: int
+    images: int
     cancers: int
     melanomas: int
     bundle: Tally = Field(description="Under the bundle's own thresholds.")
@@ -89,11 +93,11 @@ class Effect(View):
 class Preview(View):
     bundle_version: str
     thresholds: Thresholds
-    calibration: Effect = Field(description="On the lesions on which the bundle's thresholds were chosen.")
+    calibration: Effect = Field(description="On the images on which the bundle's thresholds were chosen.")
     clinic: Effect = Field(
         description="On the clinic's cases that this bundle scored and histology confirmed."
     )
     newly_missed: int = Field(description="Over both. Above 0, the change needs `accepted_misses`.")
     curve: list[CurvePoint] = Field(
-        description="On the calibration lesions, as `benign_cancer_risk` alone varies from the proposal."
+        description="On the calibration images, as `benign_cancer_risk` alone varies from the proposal."
     )

@@ -41,10 +41,10 @@ def upgrade() -> None:
         sa.UniqueConstraint("number", name=op.f("uq_model_choices_number")),
     )
     op.create_table(
-        "erased_images",
+        "erasure_leftovers",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_erased_images")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_erasure_leftovers")),
     )
     for columns in (["subject_id"], ["actor_id"]):
         op.drop_index(f"ix_audit_events_{columns[0]}_created_at", "audit_events")

@@ -1,0 +1,31 @@
+"""The model card, from Markdown to the page's own markup. A bundle's text stays text."""
+
+from markupsafe import Markup
+
+from app.clinic import Clinic
+from app.governance.choices import describe_model
+from app.governance.schemas import ModelWithCard
+from ml.model_card import model_card
+
+_TABLE = '<div class="table-scroll" role="group" aria-label="Table" tabindex="0"><table class="table">'
+
+
+def read_card(clinic: Clinic) -> ModelWithCard:
+    model = clinic.model.current()
+    return ModelWithCard(**dict(describe_model(clinic, model)), card=model_card(model.assessor.bundle))
+
+
+def card_html(markdown: str) -> Markup:
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    parser.add_render_rule("table_open", lambda *_: _TABLE)
+    parser.add_render_rule("table_close", lambda *_: "</table></div>")
+    tokens = parser.parse(markdown)
+    if tokens and tokens[0].tag == "h1":  # the page has its own title
+        del tokens[:3]
+    for token in tokens:
+        # The content security policy refuses the style with which a column is aligned.
+        if token.attrs.pop("style", None) == "text-align:right":
+            token.attrs["class"] = "number"
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
