@@ -81,7 +81,9 @@ def build(root: Path, port: int) -> Stage:
             case "RUN":
                 stage.output("sh", "-c", rest)
             case "ENV":
-                stage.env |= (pair.split("=", 1) for pair in shlex.split(Template(rest).substitute(stage.env)))
+                stage.env |= (
+                    pair.split("=", 1) for pair in shlex.split(Template(rest).substitute(stage.env))
+                )
             case "USER":
                 stage.user = tuple(map(int, rest.split(":")))
             case "HEALTHCHECK" | "ENTRYPOINT" | "CMD":
@@ -106,10 +108,13 @@ def use(image: Stage, root: Path, port: int) -> None:
             assert server.poll() is None and time.monotonic() < deadline, "It never became healthy."
             time.sleep(0.5)
         key = image.output(*lesionwise, "keys", "create", "ci", "--role", "admin").split()[-1]
-        image.output("python", "-c", "from PIL import Image; Image.effect_noise((600, 450), 40).save('a.png')")
+        image.output(
+            "python", "-c", "from PIL import Image; Image.effect_noise((600, 450), 40).save('a.png')"
+        )
         curl = ["curl", "--silent", "--fail-with-body", "--noproxy", "*", "--oauth2-bearer", key]
         case = json.loads(image.output(*curl, "-F", "image=@a.png", f"http://127.0.0.1:{port}/api/v1/cases"))
-        assert case["assessment"]["outcome"] == "retake"
+        report = f"http://127.0.0.1:{port}/api/v1/cases/{case['id']}/report.pdf"
+        image.output(*curl, "--output", "report.pdf", report)
         print(image.output(*lesionwise, "backup", f"{root}/backups/first"), end="")
     finally:
         server.terminate()

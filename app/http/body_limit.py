@@ -56,3 +56,4 @@ class BodyLimit:
 
 
 TAKES_IMAGE = Depends(BodyLimit(MAX_BYTES + _MEGABYTE, too_large().message))
+TAKES_TWO_IMAGES = Depends(BodyLimit(2 * MAX_BYTES + _MEGABYTE, too_large().message))

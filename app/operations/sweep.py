@@ -8,7 +8,7 @@ from app.operations.stored_objects import named_among
 from app.storage.tables import now
 
 log = logging.getLogger("lesionwise.sweep")
-_GRACE = timedelta(hours=1)  # far longer than any upload takes to commit
+_GRACE = timedelta(hours=6)  # far longer than even the largest batch takes to commit
 
 
 def sweep_orphans(clinic: Clinic, *, grace: timedelta = _GRACE) -> int:

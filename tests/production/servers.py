@@ -30,7 +30,9 @@ class Server:
     def __init__(self, settings, *, under=(), **variables):
         values = settings.model_dump(exclude_unset=True, exclude_none=True) | variables
         values["metrics_token"] = METRICS_TOKEN
-        environment = os.environ | {f"LESIONWISE_{name.upper()}": str(value) for name, value in values.items()}
+        environment = os.environ | {
+            f"LESIONWISE_{name.upper()}": str(value) for name, value in values.items()
+        }
         self.process = subprocess.Popen(
             [*under, LESIONWISE, "serve", "--port", "0"],
             env=environment,

@@ -17,10 +17,12 @@ on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_kill_9_under_load_loses_no_acknowledged_case_and_a_retry_doubles_none(start_server, clinic, key):
     server, sent = start_server(), set()
     for _ in range(2):
+        clinic.db.close()  # so that SQLite is left with no connection, and has to recover its log
         with uploading(server, key, uploaders=6) as load:
             load.wait_for(8)
             server.kill()
         server = start_server()
+        assert server.url
         assert load.saved <= set(whole_cases(clinic))
         assert None in load.answers.values()
         sent |= load.answers.keys()

@@ -56,7 +56,10 @@ def test_beyond_capacity_an_upload_is_refused_before_its_body_is_sent(start_serv
 
         by_bytes = hold(50 * MEGABYTE)
         assert_refused(20 * MEGABYTE)
-        undeclared = iter([b'--b\r\nContent-Disposition: form-data; name="image"; filename="a"\r\n\r\n'] + [b"x" * MEGABYTE] * 20)
+        undeclared = iter(
+            [b'--b\r\nContent-Disposition: form-data; name="image"; filename="a"\r\n\r\n']
+            + [b"x" * MEGABYTE] * 20
+        )
         headers = {"Content-Type": "multipart/form-data; boundary=b"}
         assert client.post("/api/v1/cases", content=undeclared, headers=headers).json()["code"] == "busy"
         assert upload(client, "small enough").status_code == 201

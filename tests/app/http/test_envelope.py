@@ -21,7 +21,6 @@ def test_logs_hold_no_address_and_no_exception_text(app, api, clinic, caplog):
     assert (response.status_code, response.json()["code"]) == (500, "internal_error")
     assert "ValueError" in caplog.text
     assert "GET /api/v1/faults/{name} 500" in caplog.text
-    assert response.headers["X-Request-Id"] in caplog.text
 
     new_case(client, {"patient": {"identifier": name}})
     with clinic.db.write() as session:

@@ -1,0 +1,114 @@
+"""A made-up clinic with a row in every table, and everything that a clinic holds."""
+
+from datetime import timedelta
+from unittest.mock import patch
+from uuid import UUID, uuid4
+
+from fastapi.testclient import TestClient
+from sqlalchemy import select
+
+from app.accounts.keys import create_key
+from app.accounts.schemas import NewKey, NewUser
+from app.accounts.users import create_user
+from app.cases.models import HeatMap
+from app.erasure.models import Leftover
+from app.governance.models import InstalledBundle
+from app.histology.models import MissedCancer
+from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
+from app.operations.stored_objects import every_table, named_objects
+from app.server import create_app
+from app.smart.models import AccessToken
+from app.storage.tables import now
+from ml.assessor import Assessor
+from ml.emcd import summarise
+from tests.samples import PASSWORD, REFERRED, blank_picture, new_case, picture
+
+EMAIL = "zoë@example.org"
+NOTE = 'Grew «fast», 3 µm; "bled" \\ 🩸\nSecond line'
+
+
+def client_of(clinic, key):
+    """It runs no background work, so batches and deliveries stay waiting."""
+    return TestClient(create_app(clinic), headers={"Authorization": f"Bearer {key}"}, follow_redirects=False)
+
+
+def live_in(clinic):
+    """Returns an admin's key."""
+    key = create_key(clinic, None, new=NewKey(name="Records system", role="admin"))
+    client = client_of(clinic, key.token)
+
+    def send(path, body=None, method="POST", **options):
+        response = client.request(method, f"/api/v1{path}", json=body, **options)
+        assert response.is_success, (path, response.text)
+        return response
+
+    user = create_user(clinic, None, new=NewUser(email=EMAIL, name="Zoë Ó", role="admin"), password=PASSWORD)
+    send(
+        f"/users/{send('/users', {'email': 'new@example.org', 'role': 'reviewer'}).json()['id']}/password-link"
+    )
+    browser = TestClient(client.app, cookies={CSRF_COOKIE: "t"}, headers={CSRF_HEADER: "t"})
+    for email, password in (EMAIL, PASSWORD), ("nobody@example.org", "a wrong guess"):
+        browser.post("/login", data={"email": email, "password": password}, follow_redirects=False)
+    hook = send("/webhooks", {"url": "http://127.0.0.1:9/hook"}).json()
+    send(f"/webhooks/{hook['id']}", {"paused": True}, "PATCH")
+    send("/second-read", {"percent": 2.5}, "PUT")
+    send("/queue/preferences", {"blind": True}, "PUT")
+    version = clinic.model.current().assessor.bundle.version
+    send("/model/thresholds", {"thresholds": None, "bundle_version": version, "note": NOTE}, "PUT")
+
+    entered = {
+        "patient": {"identifier": "Å-17", "age": 67, "sex": "male", "fitzpatrick": 2},
+        "lesion": {"site": "head_neck", "size_mm": 6.5},
+        "findings": {"arborizing_telangiectasia": True, "pigment_network": False},
+    }
+    with patch.object(Assessor, "_read", _read_any_picture):
+        reviewed = new_case(client, entered | REFERRED, picture(1, (400, 300)))
+    assert reviewed["assessment"]["image"]
+    path = f"/cases/{reviewed['id']}"
+    send(f"{path}/impressions", {"diagnosis": "bcc", "note": NOTE})
+    send(f"{path}/claim")
+    send(f"{path}/verdicts", {"decision": "biopsy", "diagnosis": "bcc", "note": NOTE})
+    send(f"{path}/histology", {"diagnosis": "bcc", "reported_on": f"{now():%Y-%m-%d}", "note": NOTE})
+    send(f"{path}/plans", {"action": "monitor", "recall_on": f"{now() + timedelta(days=90):%Y-%m-%d}"})
+    follow_up = new_case(
+        client, {"lesion": {"id": reviewed["lesion"]["id"]}} | REFERRED, picture(1, (400, 300))
+    )
+    send(f"/cases/{follow_up['id']}/assessments", {"findings": {"pigment_network": True}})
+    send(f"/cases/{follow_up['id']}/claim")
+    new_case(client, image=blank_picture())
+    send("/batches", files=[("files", ("waiting.jpg", blank_picture())), ("files", ("empty.jpg", b""))])
+
+    # No drawn picture is called benign, and a real bundle is far too large to keep among the tests.
+    bundle_id, bundle = uuid4(), b"stands for a bundle"
+    sha256 = clinic.images.put(bundle_id, bundle)
+    with clinic.db.write() as session:
+        installed = {"version": "other", "sha256": sha256, "size_bytes": len(bundle)}
+        session.add(InstalledBundle(id=bundle_id, installed_by_id=user.id, **installed))
+        session.add(MissedCancer(case_id=UUID(reviewed["id"]), assessment_id=UUID(reviewed["assessment_id"])))
+        session.add(HeatMap(image_id=UUID(reviewed["images"][0]["id"]), model_version="other", png=b"\0\xff"))
+        session.add(Leftover())
+        session.add(AccessToken(client_id=key.id, jti_hash="a", token_hash="b", scope="", expires_at=now()))
+    return key.token
+
+
+def _read_any_picture(assessor, photo):
+    """The model would ask for a retake of a drawing, and a stored result should have every score."""
+    return summarise(assessor.network.run(photo.view), assessor.bundle.model.calibration), []
+
+
+def contents(clinic):
+    """Every row, read through the models' own types, and every object that one names."""
+    with clinic.db.engine.connect() as connection:
+        held = {
+            name: {row[: len(table.primary_key)]: row for row in connection.execute(_keyed(table))}
+            for name, table in every_table().tables.items()
+        }
+        held["objects"] = {name: clinic.images.get(name) for name, _ in named_objects(connection)}
+    # A copy is itself audited.
+    events = held["audit_events"].items()
+    held["audit_events"] = {key: row for key, row in events if not row.action.startswith("clinic.")}
+    return held
+
+
+def _keyed(table):
+    return select(*(column.label(None) for column in table.primary_key), table)
