@@ -27,7 +27,7 @@ from app.server import create_app
 from app.settings import Settings
 from tests.samples import PASSWORD, picture
 
-pytest_plugins = ["tests.real_images", "tests.receivers"]
+pytest_plugins = ["tests.real_images", "tests.receivers", "tests.buckets"]
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 POSTGRES_URL = os.environ.get("LESIONWISE_TEST_POSTGRES_URL")

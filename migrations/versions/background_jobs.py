@@ -51,3 +51,49 @@ def upgrade() -> None:
     _index("webhook_deliveries", "webhook_id", "created_at", "id")
     _index("webhook_deliveries", "webhook_id", "status", "created_at", "id")
     _index("webhook_deliveries", "webhook_id", "next_attempt_at")
+    op.create_table(
+        "batches",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by_id", sa.Uuid(), nullable=False),
+        sa.Column("status", sa.String(40), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True)),
+        sa.Column("has_table", sa.Boolean(), nullable=False),
+        sa.Column("images_without_row", sa.Integer(), nullable=False),
+        sa.Column("rows_without_image", sa.Integer(), nullable=False),
+        sa.Column("idempotency_key", sa.Text()),
+        sa.Column("request_sha256", sa.Text(), nullable=False),
+        sa.Column("leased_until", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("id", name="pk_batches"),
+        sa.ForeignKeyConstraint(["created_by_id"], ["accounts.id"], name="fk_batches_created_by_id"),
+        sa.UniqueConstraint(
+            "idempotency_key", "created_by_id", name="uq_batches_idempotency_key_created_by_id"
+        ),
+    )
+    _index("batches", "status")
+    _index("batches", "created_at", "id")
+    _index("batches", "created_by_id", "created_at", "id")
+    op.create_table(
+        "batch_files",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("batch_id", sa.Uuid(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("status", sa.String(40), nullable=False),
+        sa.Column("table_row", sa.Integer()),
+        sa.Column("entered", sa.Text()),
+        sa.Column("upload_id", sa.Uuid()),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.Column("patient_id", sa.Uuid()),
+        sa.Column("case_id", sa.Uuid()),
+        sa.PrimaryKeyConstraint("id", name="pk_batch_files"),
+        sa.UniqueConstraint("batch_id", "number", name="uq_batch_files_batch_id_number"),
+        _child_of("batch_files", "batch_id", "batches"),
+        _child_of("batch_files", "patient_id", "patients"),
+        _child_of("batch_files", "case_id", "cases"),
+    )
+    _index("batch_files", "batch_id", "status", "number")
+    for column in ("upload_id", "patient_id", "case_id"):
+        _index("batch_files", column)

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import httpx2
 import pytest
 
+from app.inference.gate import InferenceGate
 from tests.samples import blank_picture, post_case
 
 
@@ -28,3 +29,14 @@ def test_waiting_uploads_leave_pages_free_and_the_excess_is_refused(clinic, api,
             let_go.set()
         assert sorted(upload.result().status_code for upload in uploads) == [201] * 45 + [503]
         assert post_case(client).status_code == 201
+
+
+def test_background_work_waits_for_uploads_but_not_for_ever():
+    gate, finish = InferenceGate(workers=1, capacity=1), threading.Event()
+    upload = gate.submit(finish.wait)
+    gate.wait_for_lull(at_most=0.01)
+    assert not upload.done()
+    threading.Timer(0.1, finish.set).start()
+    gate.wait_for_lull(at_most=60)
+    assert upload.done()
+    gate.close()

@@ -1,0 +1,46 @@
+import pytest
+
+from app.batches.contents import Upload
+from app.batches.table import match_table
+
+
+def matched(table, *names):
+    images = [Upload(name, 0, bytes) for name in names]
+    matching = match_table(Upload("table.csv", 0, table.encode), images)
+    return [matching.entries.get(image) for image in images]
+
+
+@pytest.mark.parametrize("written", ["a", "A.JPG", "a.png", "visit/a.jpg", r"C:\photos\visit\a.jpg"])
+def test_a_row_may_spell_the_name_in_several_ways(written):
+    assert matched(f"file,age\n{written},40", "visit/a.jpg")[0].new.patient.age == 40
+
+
+def test_folders_tell_like_named_files_apart():
+    entries = matched("file,mrn\nx/1.jpg,X\ny/1,Y\nw/1.jpg,W", "set/y/1.jpg", "set/x/1.jpg", "set/z/1.jpg")
+    assert [entry and entry.patient for entry in entries] == [("Y", None), ("X", None), None]
+
+
+@pytest.mark.parametrize(
+    ("rows", "names", "cause"),
+    [
+        ("1,X", ["x/1.jpg", "y/1.jpg"], "fits several files"),
+        ("1.jpg,X", ["1.jpg", "1.jpg"], "fits several files"),
+        ("x/1.jpg,X\ny/1.jpg,Y", ["1.jpg"], "Rows 2 and 3"),
+        ("1,X\n1,Y\n1,X", ["1.jpg"], "Rows 2 and 3"),
+        ("1,1.23457E+11", ["1.jpg"], "rounded this identifier"),
+        (f"1,{'9' * 201}", ["1.jpg"], 'column "mrn"'),
+    ],
+)
+def test_no_image_is_filed_under_a_guessed_patient(rows, names, cause):
+    for entry in matched(f"file,mrn\n{rows}", *names):
+        assert entry.new is None
+        assert cause in entry.error
+
+
+@pytest.mark.parametrize("heading", ["patient_id", "PatientID", "Patient No.", "MRN", "Patient identifier"])
+def test_identifiers_keep_their_zeros_and_issuer(heading):
+    known, unknown = matched(
+        f"file,{heading},issuer\n1,007,North\n1,007,North\n2,n/a,North", "1.jpg", "2.jpg"
+    )
+    assert (known.patient, known.new.patient.identifier) == (("007", "North"), "007")
+    assert (unknown.patient, unknown.error) == (None, None)
