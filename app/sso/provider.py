@@ -76,8 +76,9 @@ class Provider:
                 raise _refusal("no ID token")
             if "email_verified" not in claims and "userinfo_endpoint" in self._client.server_metadata:
                 claims = await self._client.userinfo(token=token)  # some providers keep the ID token minimal
-        email = claims.get("email") if claims.get("email_verified") is True else None
-        return Identity(self.settings.issuer, str(claims["sub"]), str(email).lower() if email else None)
+        email = str(claims.get("email", "")) if claims.get("email_verified") is True else ""
+        # ASCII only: str.lower would turn a look-alike, such as the Kelvin sign, into someone else's letter.
+        return Identity(self.settings.issuer, str(claims["sub"]), email.encode().lower().decode() or None)
 
 
 def configured_provider() -> Provider | None:

@@ -19,6 +19,11 @@ def in_dialog(page):
     return page.get_by_role("dialog")
 
 
+def end_logins(clinic):
+    with clinic.db.write() as session:
+        session.execute(delete(Login))
+
+
 @pytest.fixture
 def admin(page_as):
     page = page_as("admin")
@@ -110,6 +115,15 @@ def test_a_smart_client_is_registered_and_revoked(admin):
     expect(admin.get_by_role("table")).to_contain_text("Revoked")
 
 
+def test_an_unattended_screen_is_covered_when_its_login_ends(page_as, clinic):
+    page = page_as("clinician")
+    page.clock.install()
+    page.goto("/account")
+    end_logins(clinic)
+    page.clock.fast_forward("01:01")
+    expect(page.get_by_role("heading", name="Your login has expired")).to_be_visible()
+
+
 def test_single_sign_on_and_an_expired_login_in_mid_form(browser, clinic, make_user, monkeypatch):
     def authorize(page):
         page.get_by_label("Person").fill("ann")
@@ -129,8 +143,7 @@ def test_single_sign_on_and_an_expired_login_in_mid_form(browser, clinic, make_u
         authorize(page)
         press(page, "Create a key")
         in_dialog(page).get_by_label("Name").fill("Half typed")
-        with clinic.db.write() as session:
-            session.execute(delete(Login))
+        end_logins(clinic)
         press(page, "Create the key")
         press(page, "I have logged in")
         expect(page.get_by_text("Log in first")).to_be_visible()

@@ -55,7 +55,9 @@ def test_strangers_unverified_addresses_and_disabled_users_stay_out(app, api, pr
     api("admin").post(f"/api/v1/users/{leaver.id}/disable")
     provider.add_person("stranger", "stranger@example.org")
     provider.add_person("unverified", make_user().email, verified=False)
-    assert {signed_on_as(app, who) for who in ("leaver", "stranger", "unverified")} == {None}
+    api("admin").post("/api/v1/users", json={"email": "kim@example.org", "role": "admin"})
+    provider.add_person("alike", "\N{KELVIN SIGN}im@example.org")
+    assert {signed_on_as(app, who) for who in ("leaver", "stranger", "unverified", "alike")} == {None}
 
 
 def test_a_user_is_bound_to_their_subject_until_an_admin_unlinks_them(app, api, provider, make_user):
