@@ -43,9 +43,8 @@ def live_in(clinic):
         return response
 
     user = create_user(clinic, None, new=NewUser(email=EMAIL, name="Zoë Ó", role="admin"), password=PASSWORD)
-    send(
-        f"/users/{send('/users', {'email': 'new@example.org', 'role': 'reviewer'}).json()['id']}/password-link"
-    )
+    invited = send("/users", {"email": "new@example.org", "role": "reviewer"}).json()
+    send(f"/users/{invited['id']}/password-link")
     browser = TestClient(client.app, cookies={CSRF_COOKIE: "t"}, headers={CSRF_HEADER: "t"})
     for email, password in (EMAIL, PASSWORD), ("nobody@example.org", "a wrong guess"):
         browser.post("/login", data={"email": email, "password": password}, follow_redirects=False)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from app.http.failures import describe_without_data
 
 REQUEST_ID: ContextVar[str | None] = ContextVar("request_id", default=None)
-_OWN_WORDS = ("lesionwise", "uvicorn")
+_OWN_WORDS = ("lesionwise", "ml", "uvicorn")
 
 
 class LogFormat(logging.Formatter):

@@ -40,7 +40,14 @@ def work(client):
     )
     case = f"/api/v1/cases/{case_id}"
     assert client.post(f"{case}/verdicts", json={"decision": "biopsy", "note": SECRET}).is_success
-    for path in f"{case}/image", f"{case}/report.pdf", f"/cases/{case_id}", "/", "/dashboard", "/api/docs":
+    for path in (
+        f"{case}/image",
+        f"{case}/report.pdf",
+        f"/cases/{case_id}",
+        "/home",
+        "/admin/dashboard",
+        "/api/docs",
+    ):
         assert client.get(path).is_success, path
     assert client.get("/fhir/Patient", params={"identifier": SECRET}).is_success
     for path in (
