@@ -68,7 +68,7 @@ def report_pdf(report: Report, images: ImageStore) -> bytes:
     ]
     file = io.BytesIO()
     with _ONE_AT_A_TIME:
-        page = Canvas(file, A4, initialFontName=_REGULAR.fontName, lang="en")
+        page = Canvas(file, A4, lang="en")
         page.setTitle(TITLE)
         page.setAuthor("Lesionwise")
         frame = Frame(_MARGIN, A4[1] - _MARGIN - _HEIGHT, _WIDTH, _HEIGHT, 0, 0, 0, 0)

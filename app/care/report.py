@@ -100,7 +100,7 @@ class Report:
         if case.referral and case.referral.answered_at is None:
             yield "Expert", f"An answer is due by {self._time(case.referral.due_at)}."
         if verdict := case.verdict:
-            said = _joined(verdict.decision.label, verdict.diagnosis and verdict.diagnosis.label.lower())
+            said = _joined(verdict.decision.label, verdict.diagnosis and verdict.diagnosis.label)
             earlier = ", before the latest photo or findings" * (verdict.assessment_id != case.assessment_id)
             yield (
                 "Expert",

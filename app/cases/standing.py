@@ -42,7 +42,7 @@ def standing_of(case: Case) -> Standing:
     reassuring = benign and not _doubted(case)
     tone = "good" if reassuring else _TONES.get(result.outcome, "warning" if case.need else "neutral")
     if cancer := case.lesion.cancer:
-        title, summary = f"Histology: {cancer.label.lower()}", _against_histology(case)
+        title, summary = f"Histology: {cancer.label[0].lower()}{cancer.label[1:]}", _against_histology(case)
         tone = "danger"
     elif benign and not reassuring:
         title, summary = (
@@ -119,7 +119,7 @@ def _ruling(case: Case) -> tuple[str, str] | None:
     if case.outcome is Outcome.LIKELY_BENIGN and _doubted(case):
         return (
             _NOT_CLEARED,
-            "An earlier case or assessment, a clinician or an expert raised a concern that this result does not "
-            "clear. The case still needs a plan.",
+            "An earlier case or assessment, a clinician or an expert raised a concern that this result "
+            "does not clear. The case still needs a plan.",
         )
     return (_NOT_CLEARED, "Follow the plan made for the histology.") if case.lesion.cancer else None

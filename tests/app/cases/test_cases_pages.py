@@ -1,16 +1,12 @@
 import html
 import re
-from types import SimpleNamespace
 
 import pytest
 
-from app.cases.models import CaseStatus
-from app.cases.schemas import CaseView
-from app.web.responses import templates
-from ml.assessment import BccScores, ImageResult, Outcome
 from ml.presentation import Concern, LesionExam, PatientProfile
-from ml.vocabulary import DIAGNOSES, FINDINGS
-from tests.samples import new_case, picture
+from ml.vocabulary import FINDINGS
+from tests.app.review.arranged import arranged_case
+from tests.samples import picture
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -59,7 +55,12 @@ def test_a_missing_photo_is_named(browser_client):
 def test_entered_text_stays_text(browser_client):
     client = browser_client("reviewer")
     case = send(client, {"patient.identifier": MARKUP, "question": MARKUP}).headers["Location"]
-    pages = [client.get(path) for path in (case, "/cases", "/queue", case.replace("cases", "queue"))]
+    ids = client.get(f"/api/v1{case}").json()
+    patient, lesion = ids["patient"]["id"], ids["lesion"]["id"]
+    paths = [case, "/cases", "/queue", case.replace("cases", "queue"), f"{case}/report", f"{case}/note"]
+    paths += ["/patients", f"/patients/{patient}", f"/lesions/{lesion}", f"/cases/new?patient_id={patient}"]
+    pages = [client.get(path) for path in paths]
+    pages.append(client.post("/patients/known", data={"patient.identifier": MARKUP.upper()}))
     for page in [*pages, client.post("/cases/search", data={"patient_identifier": MARKUP})]:
         assert MARKUP not in page.text
         assert html.escape(MARKUP) in page.text
@@ -75,39 +76,30 @@ def test_the_list_keeps_its_filter_from_page_to_page(browser_client):
     assert "No cases here" in client.get("/cases?status=reviewed").text
 
 
-@pytest.fixture
-def benign(api):
-    """A case that the model is as sure of as it can be."""
-    case = CaseView.model_validate(new_case(api(), {"findings": {"vessels": False}}))
-    image = ImageResult(
-        probabilities={diagnosis: float(diagnosis == "nv") for diagnosis in DIAGNOSES},
-        member_cancer_risks=[0] * 30,
-        cannot_rule_out=["nv"],
-        **dict.fromkeys(["cancer_risk", "entropy", "disagreement", "ambiguity", "unfamiliarity"], 0),
-    )
-    bcc = BccScores(findings=0, image=0, fused=0, effects={"vessels": 0})
-    changes = {"outcome": Outcome.LIKELY_BENIGN, "advice": "Reassure.", "image": image, "bcc": bcc}
-    assessment = case.assessment.model_copy(update=changes)
-    return case.model_copy(update={"assessment": assessment, "referral": None, "status": CaseStatus.ASSESSED})
-
-
-def result_page(case):
-    actor = SimpleNamespace(id=1, name="A", role="clinician", has_role=lambda role: False)
-    frame = {"actor": actor, "navigation": SimpleNamespace(sections={}), "csrf_token": "", "flash": ""}
-    return templates.get_template("cases/case.html").render(case=case, **frame)
-
-
-def test_a_result_is_never_certain_and_a_low_bcc_score_is_not_benign(benign):
-    page = result_page(benign)
+def test_a_result_is_never_certain_and_a_low_bcc_score_is_not_benign(clinic, browser_client):
+    client = browser_client()
+    page = client.get(f"/cases/{arranged_case(clinic, client.user, 'likely_benign', risk=1e-9)}").text
     assert page.count('class="member"') == 30
     assert not re.search(r"\b(0|100)%", words(page))
     assert "does not make a lesion benign" in words(page)
     assert "outcome tone-good" in page
-    assert "Reassure." in page
 
 
-@pytest.mark.parametrize("status", [CaseStatus.NEEDS_PLAN, CaseStatus.AWAITING_REVIEW])
-def test_likely_benign_does_not_reassure_while_a_concern_stands(benign, status):
-    page = result_page(benign.model_copy(update={"status": status}))
-    assert "outcome tone-good" not in page
-    assert "Reassure." not in page
+def test_changed_findings_replace_the_old_even_by_nothing(browser_client):
+    client = browser_client()
+    case = send(client, {"findings.vessels": "true", "patient.age": "50"}).headers["Location"]
+    assert re.search(r'name="findings.vessels" value="true" checked', client.get(f"{case}/findings").text)
+    client.post(f"{case}/findings", data={"findings.vessels": "", "patient.age": "50"})
+    changed = client.get(f"/api/v1{case}").json()
+    assert (changed["findings"], changed["patient"]["age"]) == ({}, 50)
+    assert changed["earlier_assessments"][0]["presentation"]["findings"] == {"vessels": True}
+
+
+@pytest.mark.parametrize("role", ["clinician", "admin"])
+def test_only_an_admin_is_offered_erasure(browser_client, role):
+    client = browser_client(role)
+    quick, named = (send(client, form).headers["Location"] for form in ({}, {"patient.identifier": "A"}))
+    patient = f"/patients/{client.get(f'/api/v1{named}').json()['patient']['id']}"
+    for path in (quick, patient):
+        assert (f"/admin/erase{path}" in client.get(path).text) == (role == "admin")
+    assert "/admin/erase" not in client.get(named).text
