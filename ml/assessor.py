@@ -21,6 +21,8 @@ from ml.vocabulary import Diagnosis
 
 log = logging.getLogger(__name__)
 
+# Text and drawings lie this far from the training images; no calibration image comes near.
+NOT_SKIN_UNFAMILIARITY = 1.75
 NOT_DERMOSCOPY = Reason(
     code="not_dermoscopy",
     message="This does not look like a dermoscopic image. Photograph the lesion through a dermatoscope, "
@@ -80,7 +82,8 @@ class Assessor:
         output, calibration = self.network.run(photo.view), self.bundle.model.calibration
         if output.dermoscopy_logit < calibration.min_dermoscopy_logit:
             return None, [NOT_DERMOSCOPY]
-        return summarise(output, calibration), []
+        image = summarise(output, calibration)
+        return (None, [NOT_DERMOSCOPY]) if image.unfamiliarity > NOT_SKIN_UNFAMILIARITY else (image, [])
 
     def _bcc_scores(self, image: ImageResult | None, findings: FindingsScore | None) -> BccScores:
         from_image = image.probabilities[Diagnosis.BCC] if image else None

@@ -24,9 +24,18 @@ class Datasets:
     images: list[LabelledImage]
     with_findings: list[LabelledImage]  # with a path where the image is among `images`
     clinical_photos: dict[Split, list[Path]]  # taken without a dermatoscope
+    findings_note: str = ""  # who or what recorded the findings
 
     def of_known_class(self, split: Split) -> list[LabelledImage]:
-        return [row for row in self.images if row.split == split and row.diagnosis]
+        return [row for row in self.images if row.split == split and row.diagnosis and row.path]
+
+    def as_test(self) -> "Datasets":
+        photos = [path for paths in self.clinical_photos.values() for path in paths]
+        return Datasets(
+            [replace(row, split="test") for row in self.images],
+            [replace(row, split="test") for row in self.with_findings],
+            {"train": [], "calibration": [], "test": photos},
+        )
 
 
 def read_datasets(
@@ -36,17 +45,16 @@ def read_datasets(
     splits: Path | None = None,
     findings: Path | None = None,
     clinical_photos: Path | None = None,
+    findings_note: str = "",
+    need_images: bool = True,
 ) -> Datasets:
     """Each source is a data set's folder, or a table whose images are in `images` or else beside it."""
-    rows = [
-        row
-        for source in sources
-        for row in (
-            read_dataset(source, splits)
-            if source.is_dir()
-            else read_labelled(source, images or source.parent, splits)
-        )
-    ]
+    rows = []
+    for source in sources:
+        if source.is_dir():
+            rows += read_dataset(source, splits)
+        else:
+            rows += read_labelled(source, images or (source.parent if need_images else None), splits)
     by_id: dict[str, LabelledImage] = {}
     for row in rows:
         if (first := by_id.setdefault(row.image_id, row)) is not row:
@@ -57,7 +65,7 @@ def read_datasets(
         ]
     else:
         with_findings = [row for row in rows if row.presentation.assessed_findings]
-    return Datasets(rows, with_findings, _photos_by_split(clinical_photos))
+    return Datasets(rows, with_findings, _photos_by_split(clinical_photos), findings_note)
 
 
 def _joined(findings: LabelledImage, image: LabelledImage | None) -> LabelledImage:

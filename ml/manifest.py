@@ -30,10 +30,14 @@ class Model(Result):
     """Everything besides the graphs that decides an assessment, and where it came from."""
 
     classes: tuple[Diagnosis, ...]
+    class_counts: tuple[int, ...] = Field(description="Of the images that the heads learnt from.")
     calibration: Calibration
     thresholds: Thresholds
     bcc: BccSpec
     fusion: Fusion
+    findings_note: str = Field(
+        description="Who or what recorded the findings that the BCC network learnt from."
+    )
     recipe: Recipe
     data: tuple[DataUse, ...]
 

@@ -146,7 +146,7 @@ FINDINGS = (
         "shiny_white_structures",
         "extra",
         "Shiny white structures",
-        "Bright white patches, strands or short lines seen in polarised light. Scale and bubbles do not count.",
+        "Bright white patches, strands or short lines in polarised light. Scale and bubbles do not count.",
     ),
     Finding(
         "milia_comedo",

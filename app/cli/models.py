@@ -16,7 +16,7 @@ Sources = Annotated[
     typer.Argument(
         metavar="DATA...",
         exists=True,
-        help="Folders with a table of diagnoses and its images (HAM10000, ISIC, MILK10k, your own), or tables.",
+        help="Tables of diagnoses, or folders that hold one and its images (HAM10000, ISIC, MILK10k).",
     ),
 ]
 Images = Annotated[
@@ -43,12 +43,13 @@ def train(
     part: Annotated[
         Part,
         typer.Option(
-            help="heads: the heads and thresholds, in minutes. bcc: the BCC network alone. all: the encoder too."
+            help="heads: heads and thresholds, in minutes. bcc: the BCC network alone. all: the encoder too."
         ),
     ] = Part.HEADS,
     images: Images = None,
     splits: Splits = None,
     findings: Findings = None,
+    findings_note: Annotated[str, typer.Option(help="Who or what recorded them, for the model card.")] = "",
     clinical_photos: ClinicalPhotos = None,
     base: Annotated[
         Path | None, typer.Option(help="The bundle to take the other parts from; the shipped one by default.")
@@ -74,6 +75,7 @@ def train(
             splits=splits,
             findings=findings,
             clinical_photos=clinical_photos,
+            findings_note=findings_note,
             need_images=part is not Part.BCC,
         )
         bundle = train(data, part=part, recipe=chosen, base=base_bundle, work=out, out=out / "bundle")
@@ -98,10 +100,12 @@ def evaluate(
     every_image: Annotated[
         bool, typer.Option("--every-image", help="Test on all the images: the bundle has seen none of them.")
     ] = False,
-    papers: Annotated[bool, typer.Option("--papers", help="Also repeat both papers' experiments.")] = False,
+    papers: Annotated[
+        bool, typer.Option(help="Repeat both papers' experiments, which trains networks.")
+    ] = True,
     pad_ufes: Annotated[
         Path | None,
-        typer.Option(exists=True, dir_okay=False, help="PAD-UFES-20's metadata.csv, for --papers."),
+        typer.Option(exists=True, dir_okay=False, help="PAD-UFES-20's metadata.csv, for the second paper."),
     ] = None,
 ) -> None:
     """Measure a bundle on the test split, exactly as it is served."""
@@ -111,8 +115,6 @@ def evaluate(
         from ml.bundle import SHIPPED_BUNDLE, load_bundle
         from ml.datasets import read_datasets
 
-        if every_image and papers:
-            raise Invalid("--papers trains on the train split, so it cannot go with --every-image.")
         data = read_datasets(
             sources, images=images, splits=splits, findings=findings, clinical_photos=clinical_photos
         )
@@ -120,7 +122,7 @@ def evaluate(
             load_bundle(bundle or SHIPPED_BUNDLE),
             data.as_test() if every_image else data,
             out,
-            papers=papers,
+            papers=papers and not every_image,
             pad_ufes=pad_ufes,
         )
     typer.echo(f"The report is {out / 'report.html'}")

@@ -22,6 +22,7 @@ from ml.bcc.masking import masked_copies
 from ml.bcc.network import forward, initial_weights, layers, merge_examples, penalised_loss, weight_count
 from ml.bcc.spec import BccSpec, CohortCounts, Recipe
 from ml.bcc.swarm import swarm
+from ml.datasets import DataError
 from ml.tables.labelled import LabelledImage
 from ml.vocabulary import CLASSIC_BCC_SIGNS
 
@@ -33,7 +34,7 @@ DEFAULT_RECIPE = Recipe()
 def fit_bcc_network(
     rows: Sequence[LabelledImage], graph: Path, *, seed: int = 0, recipe: Recipe = DEFAULT_RECIPE
 ) -> BccSpec:
-    """Write the ONNX graph. Raises ValueError, naming the cause, if the rows cannot support a network."""
+    """Write the ONNX graph. Raises DataError, naming the cause, if the rows cannot support a network."""
     train, train_counts = _split(rows, "train")
     calibration, calibration_counts = _split(rows, "calibration")
     names = _usable_inputs(train)
@@ -51,7 +52,7 @@ def _split(rows: Sequence[LabelledImage], split: str) -> tuple[list[LabelledImag
     bcc = sum(map(is_bcc, chosen))
     counts = CohortCounts(bcc=bcc, benign=len(chosen) - bcc)
     if min(counts.bcc, counts.benign) < MIN_ROWS_PER_COHORT:
-        raise ValueError(
+        raise DataError(
             f"The BCC network needs {MIN_ROWS_PER_COHORT} BCCs and {MIN_ROWS_PER_COHORT} benign lesions with "
             f"findings in the {split} split; there are {counts.bcc} and {counts.benign}."
         )
@@ -83,7 +84,7 @@ def _usable_inputs(train: Sequence[LabelledImage]) -> tuple[str, ...]:
         if min(seen[finding_input(field, True)], seen[finding_input(field, present)]) >= MIN_ROWS_PER_INPUT
     ]
     if not findings:
-        raise ValueError(f"No finding is present in {MIN_ROWS_PER_INPUT} or more training lesions.")
+        raise DataError(f"No finding is present in {MIN_ROWS_PER_INPUT} or more training lesions.")
     return (*findings, *clinical)
 
 
@@ -139,6 +140,6 @@ def _calibrate(weights: Tensor, inputs: Tensor, labels: Tensor) -> None:
     platt = LogisticRegression().fit(forward(weights, inputs).unsqueeze(1).numpy(), labels.numpy())
     slope, intercept = platt.coef_.item(), platt.intercept_.item()
     if slope <= 0:
-        raise ValueError("The findings do not tell BCC from benign lesions in the calibration split.")
+        raise DataError("The findings do not tell BCC from benign lesions in the calibration split.")
     layers(weights).output.mul_(slope)
     layers(weights).output_bias.mul_(slope).add_(intercept)

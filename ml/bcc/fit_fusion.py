@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from ml.bcc.fusion import Fusion
 from ml.bcc.scorer import FindingsScore
+from ml.datasets import DataError
 
 MIN_ROWS_PER_CLASS = 10
 
@@ -20,7 +21,7 @@ def fit_fusion(
     scored = np.array([score is not None for score in findings_scores], dtype=bool)
     labels = np.asarray(is_bcc, dtype=bool)[scored]
     if min(labels.sum(), (~labels).sum()) < MIN_ROWS_PER_CLASS:
-        raise ValueError(
+        raise DataError(
             f"Fusion needs {MIN_ROWS_PER_CLASS} BCCs and {MIN_ROWS_PER_CLASS} other lesions with findings; "
             f"there are {labels.sum()} and {(~labels).sum()}."
         )

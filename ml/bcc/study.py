@@ -17,6 +17,7 @@ from ml.bcc.pad_ufes import read_pad_ufes
 from ml.bcc.spec import CohortCounts
 from ml.bcc.study_features import StudyLesion, feature_matrix
 from ml.bcc.study_result import PAPER_TABLE, Study, StudyRecipe, StudyRow, StudyTable
+from ml.datasets import DataError
 from ml.tables.labelled import LabelledImage
 
 ALL_GROUPS = ("profile", "exam", "common", "specific", "extra")
@@ -33,7 +34,7 @@ def run_study(
 ) -> Study:
     """Cross-validates over the rows of every split. `pad_ufes` is that data set's metadata.csv.
 
-    Raises ValueError, naming the cause, if there are too few lesions.
+    Raises DataError, naming the cause, if there are too few lesions.
     """
     lesions = [StudyLesion(row.presentation, is_bcc(row), row.lesion_group) for row in bcc_and_benign(rows)]
     sized = _table(read_pad_ufes(pad_ufes), PAD_UFES_COMBINATIONS, recipe, seed) if pad_ufes else None
@@ -74,7 +75,7 @@ def _folds(lesions: Sequence[StudyLesion], labels: Tensor, recipe: StudyRecipe, 
         held_out = held_out_masks(labels, groups, recipe.folds, recipe.repeats, seed)
         if all((held_out & cohort).any(-1).all() for cohort in (labels, ~labels)):
             return held_out
-    raise ValueError(
+    raise DataError(
         f"The BCC study needs a BCC and a benign lesion in each of {recipe.folds} folds; "
         f"{bcc} and {benign} independent ones are too few."
     )

@@ -40,18 +40,18 @@ class Calibrated:
 
 
 def calibrate(
-    network: ImageNetwork, rows: Sequence[LabelledImage], train_labels: NDArray[np.int64]
+    network: ImageNetwork, rows: Sequence[LabelledImage], class_counts: tuple[int, ...]
 ) -> Calibrated:
     labels = labels_of(rows)
     outputs, turned, turned_rows = [], [], []
     for index, row in enumerate(tqdm(rows, "Calibrating")):
         view = photo_of(row).view
         outputs.append(network.run(view))
-        # The few cancers that score lowest set the thresholds. Seen four ways round, they set them more steadily.
+        # The few lowest-scoring cancers set the thresholds, more steadily when seen four ways round.
         if labels[index] in CANCER_COLUMNS:
             turned += [outputs[-1], *(network.run(np.rot90(view, turns).copy()) for turns in (1, 2, 3))]
             turned_rows += [index] * 4
-    calibration = _fit_calibration(outputs, labels, train_labels)
+    calibration = _fit_calibration(outputs, labels, class_counts)
     results = [summarise(output, calibration) for output in outputs]
     sources = np.array([row.source for row in rows])
     thresholds = choose_thresholds(
@@ -65,11 +65,11 @@ def calibrate(
 
 
 def _fit_calibration(
-    outputs: list[Output], labels: NDArray[np.int64], train_labels: NDArray[np.int64]
+    outputs: list[Output], labels: NDArray[np.int64], class_counts: tuple[int, ...]
 ) -> Calibration:
     logits = np.stack([output.logits for output in outputs])
     # Training drew classes by the square root of their frequency; these offsets undo that.
-    expected_offsets = np.log(np.bincount(train_labels, minlength=len(DIAGNOSES)) + 1) / 2
+    expected_offsets = np.log1p(class_counts) / 2
     expected_offsets -= expected_offsets.mean()
 
     def probabilities(parameters: Floats, logits: NDArray[np.float32]) -> Floats:

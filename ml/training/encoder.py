@@ -88,8 +88,8 @@ class Encoder(nn.Module):
         attended = self.attend(block.attn, block.norm1(tokens))
         tokens = tokens + block.drop_path1(block.ls1(self.project(block.attn.proj, attended)))
         hidden = F.gelu(self.project(block.mlp.fc1, block.norm2(tokens)))
-        tokens = tokens + block.drop_path2(block.ls2(self.project(block.mlp.fc2, hidden)))
-        return tokens
+        update: Tensor = block.drop_path2(block.ls2(self.project(block.mlp.fc2, hidden)))
+        return tokens + update
 
     def attend(self, attention: Any, tokens: Tensor) -> Tensor:
         qkv = self.project(attention.qkv, tokens).unflatten(2, (3, attention.num_heads, -1))

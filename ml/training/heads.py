@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -15,22 +16,28 @@ from ml.training.loop import sampling_weights
 LEARNING_RATE = 1e-3
 
 
-def build_member(inputs: int, widths: Sequence[int], classes: int, dropout: float) -> nn.Sequential:
-    layers: list[nn.Module] = []
-    for before, after in pairwise([inputs, *widths]):
-        layers += [nn.Linear(before, after), nn.ReLU(), nn.Dropout(dropout)]
-    return nn.Sequential(*layers, nn.Linear(widths[-1], classes))
-
-
 class Ensemble(nn.Module):
-    def __init__(self, recipe: HeadsRecipe, *, inputs: int, classes: int, seed: int) -> None:
+    def __init__(
+        self, hidden_widths: Sequence[Sequence[int]], *, inputs: int, classes: int, dropout: float
+    ) -> None:
         super().__init__()
+        self.members = nn.ModuleList()
+        for widths in hidden_widths:
+            layers: list[nn.Module] = []
+            for before, after in pairwise([inputs, *widths]):
+                layers += [nn.Linear(before, after), nn.ReLU(), nn.Dropout(dropout)]
+            self.members.append(nn.Sequential(*layers, nn.Linear(widths[-1], classes)))
+
+    @classmethod
+    def random(cls, recipe: HeadsRecipe, *, inputs: int, classes: int, seed: int) -> Self:
+        """Each member has two or three hidden layers, of widths drawn from the recipe's ranges."""
         torch.manual_seed(seed)
         draw = random.Random(seed)
-        self.members = nn.ModuleList()
-        for _ in range(recipe.members):
-            widths = [draw.randint(*bounds) for bounds in recipe.width_ranges[: draw.randint(2, 3)]]
-            self.members.append(build_member(inputs, widths, classes, recipe.dropout))
+        widths = [
+            [draw.randint(*bounds) for bounds in recipe.width_ranges[: draw.randint(2, 3)]]
+            for _ in range(recipe.members)
+        ]
+        return cls(widths, inputs=inputs, classes=classes, dropout=recipe.dropout)
 
     def forward(self, embeddings: Tensor) -> Tensor:
         """[rows, inputs] to logits [members, rows, classes]. Dropout is live in `train` mode."""
@@ -62,7 +69,7 @@ def fit_heads(
     labels = labels.repeat(len(embeddings))
     classes = answers.shape[2]
     targets = answers.flatten(0, 1).lerp(F.one_hot(labels, classes).float(), recipe.label_weight)
-    ensemble = Ensemble(recipe, inputs=inputs.shape[1], classes=classes, seed=seed)
+    ensemble = Ensemble.random(recipe, inputs=inputs.shape[1], classes=classes, seed=seed)
     weights = sampling_weights(labels)
     for member in tqdm(ensemble.members, "Fitting heads"):
         fit_member(member, inputs, targets, weights, steps=recipe.steps, batch_size=recipe.batch_size)

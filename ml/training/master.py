@@ -39,7 +39,7 @@ def load_encoder(folder: Path, recipe: Recipe) -> tuple[Encoder, Familiarity]:
 
 
 def load_ensemble(folder: Path, recipe: Recipe) -> Ensemble:
-    ensemble = Ensemble(recipe.heads, inputs=EMBEDDING_SIZE, classes=len(DIAGNOSES), seed=recipe.seed)
+    ensemble = Ensemble.random(recipe.heads, inputs=EMBEDDING_SIZE, classes=len(DIAGNOSES), seed=recipe.seed)
     _load(ensemble, folder)
     return ensemble
 

@@ -31,6 +31,7 @@ MIN_IMAGES = 10
 
 @dataclass(frozen=True)
 class _ImagePart:
+    class_counts: tuple[int, ...]
     calibration: Calibration
     thresholds: Thresholds
     recipe: Recipe
@@ -41,6 +42,7 @@ class _ImagePart:
 class _FindingsPart:
     spec: BccSpec
     fusion: Fusion
+    note: str
     data: list[DataUse]
 
 
@@ -50,7 +52,8 @@ def train(data: Datasets, *, part: Part, recipe: Recipe, base: Bundle, work: Pat
     lesions = bcc_and_benign(data.with_findings)
     if part is Part.BCC and not lesions:
         raise DataError("The BCC network needs a table with findings, of BCCs and of benign lesions.")
-    spec = _fit_bcc(lesions, recipe.seed, out) if lesions else None  # first, as it is quick to fail
+    # First, as it is quick to fail.
+    spec = fit_bcc_network(lesions, out / BCC_GRAPH, seed=recipe.seed) if lesions else None
     image = (
         _keep_image_part(base, out)
         if part is Part.BCC
@@ -60,14 +63,20 @@ def train(data: Datasets, *, part: Part, recipe: Recipe, base: Bundle, work: Pat
     if spec:
         fusion = _fit_fusion(lesions, network, image.calibration, BccScorer(out / BCC_GRAPH, spec))
         learnt_from = [row for row in lesions if row.split != "test"]
-        findings = _FindingsPart(spec, fusion or base.model.fusion, list(_uses("bcc", learnt_from)))
+        findings = _FindingsPart(
+            spec, fusion or base.model.fusion, data.findings_note, list(_uses("bcc", learnt_from))
+        )
     else:
         shutil.copyfile(base.folder / BCC_GRAPH, out / BCC_GRAPH)
-        findings = _FindingsPart(base.model.bcc, base.model.fusion, _inherited(base, "bcc"))
+        findings = _FindingsPart(
+            base.model.bcc, base.model.fusion, base.model.findings_note, _inherited(base, "bcc")
+        )
     self_test = SelfTest.run(network, BccScorer(out / BCC_GRAPH, findings.spec))
     (out / SELF_TEST_FILE).write_text(self_test.model_dump_json(), encoding="utf-8")
     model = Model(
         classes=DIAGNOSES,
+        class_counts=image.class_counts,
+        findings_note=findings.note,
         calibration=image.calibration,
         thresholds=image.thresholds,
         bcc=findings.spec,
@@ -82,7 +91,9 @@ def _keep_image_part(base: Bundle, out: Path) -> _ImagePart:
     for name in (ENCODER_GRAPH, HEADS_GRAPH, SCORES_FILE):
         shutil.copyfile(base.folder / name, out / name)
     data = _inherited(base, "encoder", "heads", "calibration")
-    return _ImagePart(base.model.calibration, base.thresholds, base.model.recipe, data)
+    return _ImagePart(
+        base.model.class_counts, base.model.calibration, base.thresholds, base.model.recipe, data
+    )
 
 
 def _fit_image_part(
@@ -106,14 +117,15 @@ def _fit_image_part(
         recipe = base.model.recipe.model_copy(update={"seed": recipe.seed, "heads": recipe.heads})
         refit_heads(train_rows, base, recipe, out=out)
         uses = _inherited(base, "encoder")
-    fitted = calibrate(ImageNetwork(out), calibration_rows, labels_of(train_rows))
+    class_counts = tuple(sum(row.diagnosis is diagnosis for row in train_rows) for diagnosis in DIAGNOSES)
+    fitted = calibrate(ImageNetwork(out), calibration_rows, class_counts)
     scores = [
         (DIAGNOSES[label], Scores(*(round(score, 5) for score in result.scores)))
         for label, result in zip(labels_of(calibration_rows), fitted.results, strict=True)
     ]
     (out / SCORES_FILE).write_bytes(LABELLED_SCORES.dump_json(sorted(scores)))  # order would reveal the ids
     uses += [*_uses("heads", train_rows), *_uses("calibration", calibration_rows)]
-    return _ImagePart(fitted.calibration, fitted.thresholds, recipe, uses)
+    return _ImagePart(class_counts, fitted.calibration, fitted.thresholds, recipe, uses)
 
 
 def _claim_work_folder(work: Path, recipe: Recipe, rows: Sequence[LabelledImage]) -> None:
@@ -126,13 +138,6 @@ def _claim_work_folder(work: Path, recipe: Recipe, rows: Sequence[LabelledImage]
         raise DataError(f"{work} holds a run with other images or another recipe. Remove it, or use another.")
     work.mkdir(parents=True, exist_ok=True)
     claim.write_text(digest)
-
-
-def _fit_bcc(lesions: list[LabelledImage], seed: int, out: Path) -> BccSpec:
-    try:
-        return fit_bcc_network(lesions, out / BCC_GRAPH, seed=seed)
-    except ValueError as error:
-        raise DataError(str(error)) from error
 
 
 def _fit_fusion(

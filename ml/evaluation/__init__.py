@@ -1,0 +1,1 @@
+"""Measuring a bundle as it is served. Needs the `train` extra."""

@@ -1,0 +1,95 @@
+"""Labelled images with the assessments that the served path gives them."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from ml.assessment import Assessment, Outcome
+from ml.assessor import Assessor
+from ml.datasets import labels_of, photo_of
+from ml.emcd import Floats
+from ml.evaluation.metrics import Flags, share
+from ml.figures import Share
+from ml.photos.photo import Photo
+from ml.tables.labelled import LabelledImage
+from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+
+def on_every_core(work: Callable[[Item], Done], items: Sequence[Item], title: str) -> list[Done]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(tqdm(pool.map(work, items), title, len(items)))
+
+
+@dataclass(frozen=True)
+class Assessed:
+    rows: Sequence[LabelledImage]
+    assessments: Sequence[Assessment]
+
+    @classmethod
+    def of(
+        cls,
+        assessor: Assessor,
+        rows: Sequence[LabelledImage],
+        title: str,
+        *,
+        photo: Callable[[LabelledImage], Photo] = photo_of,
+    ) -> Self:
+        return cls(
+            rows, on_every_core(lambda row: assessor.assess(photo(row), row.presentation), rows, title)
+        )
+
+    def where(self, flags: Sequence[bool] | Flags) -> Self:
+        return type(self)(list(compress(self.rows, flags)), list(compress(self.assessments, flags)))
+
+    def by(self, key: Callable[[LabelledImage], str]) -> dict[str, Self]:
+        keys = np.array([key(row) for row in self.rows])
+        return {str(name): self.where(keys == name) for name in np.unique(keys)}
+
+    def ending(self, outcome: Outcome) -> Flags:
+        return np.array([assessment.outcome is outcome for assessment in self.assessments], dtype=bool)
+
+    @cached_property
+    def scored(self) -> Self:
+        """Without the retakes, which have no probabilities."""
+        return self.where([assessment.image is not None for assessment in self.assessments])
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """[scored images, classes]."""
+        images = [assessment.image for assessment in self.assessments if assessment.image]
+        return np.array([list(image.probabilities.values()) for image in images]).reshape(-1, len(DIAGNOSES))
+
+    @property
+    def cancer_risk(self) -> Floats:
+        return np.asarray(self.probabilities[:, CANCER_COLUMNS].sum(1))
+
+    @cached_property
+    def labels(self) -> NDArray[np.int64]:
+        return labels_of(self.rows)
+
+    @property
+    def is_cancer(self) -> Flags:
+        return np.isin(self.labels, CANCER_COLUMNS)
+
+    @property
+    def lesions(self) -> NDArray[np.str_]:
+        return np.array([row.lesion_group for row in self.rows])
+
+    @property
+    def cancers_missed(self) -> Share | None:
+        return share(self.ending(Outcome.LIKELY_BENIGN)[self.is_cancer])
+
+    @property
+    def benign_cleared(self) -> Share | None:
+        return share(self.ending(Outcome.LIKELY_BENIGN)[~self.is_cancer])

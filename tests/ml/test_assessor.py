@@ -1,0 +1,120 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from ml.assessor import Assessor
+from ml.heat_map import BLUR_RADIUS, CELLS, occlusion_map
+from ml.photos.decode import decode
+from ml.presentation import Presentation
+from tests.ml.photos.samples import lesion
+from tests.samples import blank_picture, encoded
+
+NOTHING = Presentation()
+BCC_SIGNS = Presentation(findings={"arborizing_telangiectasia": True, "pigment_network": False})
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    return decode(encoded(lesion()))
+
+
+def test_a_result_is_a_distribution_with_its_uncertainty_split(assessor, drawn):
+    result = assessor.assess(drawn, BCC_SIGNS)
+    image = result.image
+    assert sum(image.probabilities.values()) == pytest.approx(1)
+    assert image.cancer_risk == pytest.approx(
+        sum(image.probabilities[name] for name in ("mel", "bcc", "scc", "akiec"))
+    )
+    assert image.cancer_risk == pytest.approx(np.mean(image.member_cancer_risks), abs=1e-4)
+    assert len(image.member_cancer_risks) == 30
+    assert image.disagreement > 0 and image.entropy == pytest.approx(image.disagreement + image.ambiguity)
+    assert result.bcc.fused > result.bcc.image == image.probabilities["bcc"]
+
+
+def test_a_drawing_is_referred_as_unfamiliar(assessor, drawn):
+    assert "unfamiliar_image" in [reason.code for reason in assessor.assess(drawn, NOTHING).reasons]
+
+
+def test_a_retake_still_scores_the_findings(assessor):
+    result = assessor.assess(decode(blank_picture()), BCC_SIGNS)
+    assert (result.outcome, result.image, result.bcc.image, result.bcc.fused) == ("retake", None, None, None)
+    assert result.bcc.findings > 0.5
+
+
+def test_the_answer_depends_on_neither_threads_nor_neighbours(assessor, drawn):
+    others = [decode(encoded(lesion().rotate(angle))) for angle in (90, 180)]
+    alone = Assessor(assessor.bundle, threads=1).assess(drawn, BCC_SIGNS)
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda photo: assessor.assess(photo, BCC_SIGNS), [drawn, *others] * 3))
+    assert together[::3] == [alone] * 3
+
+
+@pytest.mark.parametrize("fault", ["raises", "nan"])
+def test_a_failing_model_refers_the_case(assessor, drawn, monkeypatch, caplog, fault):
+    output = assessor.network.run(drawn.view)
+
+    def run(_view):
+        if fault == "raises":
+            raise RuntimeError("patient A-17")
+        return output._replace(logits=output.logits * np.nan)
+
+    monkeypatch.setattr(assessor.network, "run", run)
+    result = assessor.assess(drawn, BCC_SIGNS)
+    assert (result.outcome, result.refer_to_expert, result.image) == ("uncertain", True, None)
+    assert [reason.code for reason in result.reasons] == ["model_failed"]
+    assert result.bcc.findings is not None and "A-17" not in caplog.text
+
+
+def test_serving_turns_telemetry_off_and_imports_no_training_library():
+    check = "import app.server, os, sys; print(os.environ['ORT_DISABLE_TELEMETRY'], {'torch', 'scipy'} & {*sys.modules})"
+    environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
+    assert subprocess.check_output([sys.executable, "-c", check], env=environment, text=True) == "1 set()\n"
+
+
+def test_the_heat_map_lies_where_a_known_model_looks():
+    view = np.random.default_rng(0).integers(0, 256, (224, 224, 3), dtype=np.uint8)
+    heat = occlusion_map(view, lambda pixels: pixels[32:64, 160:192].std() / 100)
+    assert np.unravel_index(heat.argmax(), heat.shape) == (1, 5)
+    assert not heat[3:].any() and not heat[:, :4].any()
+
+
+def test_hiding_the_hottest_cells_lowers_the_risk_more_than_hiding_the_coldest(assessor, image_ending):
+    def risk_without(photo, cells):
+        hidden = np.isin(np.arange(CELLS**2), cells).reshape(CELLS, CELLS).repeat(32, 0).repeat(32, 1)
+        blurred = Image.fromarray(photo.view).filter(ImageFilter.GaussianBlur(BLUR_RADIUS))
+        return assessor.cancer_risk(np.where(hidden[..., None], blurred, photo.view))
+
+    for skip in range(4):
+        photo = decode(image_ending("suspicious", skip))
+        coldest_first = assessor.heat_map(photo).ravel().argsort()
+        assert risk_without(photo, coldest_first[-9:]) < risk_without(photo, coldest_first[:9])
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "BMP"])
+def test_a_lossless_copy_gets_the_same_assessment(assessor, originals, kind):
+    for path in originals[::25]:
+        copy = decode(encoded(Image.open(path), kind))
+        assert assessor.assess(copy, NOTHING) == assessor.assess(decode(path.read_bytes()), NOTHING)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP", "HEIF"])
+def test_a_good_lossy_copy_gets_nearly_the_same_risk(assessor, originals, kind):
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    for path in originals[::12]:
+        copy = decode(encoded(Image.open(path), kind, quality=95))
+        assert assessor.cancer_risk(copy.view) == pytest.approx(
+            assessor.cancer_risk(decode(path.read_bytes()).view), abs=0.05
+        )
+
+
+def test_photos_without_a_dermatoscope_are_sent_back(assessor, shared_data):
+    paths = sorted((shared_data / "clinical_photos" / "calibration").iterdir())
+    outcomes = [assessor.assess(decode(path.read_bytes()), NOTHING).outcome for path in paths]
+    assert outcomes.count("retake") >= 0.95 * len(paths)
