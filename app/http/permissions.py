@@ -56,7 +56,8 @@ class Permission:
         if self.role is None:
             return None
         actor: Actor = request.state.actor
-        if isinstance(actor, TokenHolder) and self.only_reads and request.url.path.endswith("/_search"):
+        if isinstance(actor, TokenHolder) and request.scope["path"].endswith("/_search"):
+            # A search sent by POST can ask for other types in its body, which is only now read.
             self._within_scope(request, actor, [*request.query_params, *await request.form()])
         return actor
 
