@@ -113,8 +113,9 @@ def _match(
 
 
 def _lock(session: Session, actor: Actor, ids: list[UUID]) -> dict[UUID, Case]:
-    """All at once and in one order, so that two imports cannot wait for each other."""
-    session.execute(select(Case.id).where(Case.id.in_(ids)).order_by(Case.id).with_for_update())
+    """With their lesions' other cases, which a cancer changes too; at once and in order, against deadlock."""
+    lesions = session.scalars(select(Case.lesion_id).where(Case.id.in_(ids))).all()
+    session.execute(select(Case.id).where(Case.lesion_id.in_(lesions)).order_by(Case.id).with_for_update())
     return {case.id: case for case in session.scalars(visible_cases(actor).where(Case.id.in_(ids)))}
 
 

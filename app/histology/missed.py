@@ -22,7 +22,9 @@ def track_missed_cancer(session: Session, case: Case) -> None:
             .order_by(CaseAssessment.created_at)
             .limit(1)
         )
-    if assessment_id and not tracked:
+    if assessment_id and tracked:
+        tracked.assessment_id = assessment_id
+    elif assessment_id:
         session.add(MissedCancer(case_id=case.id, assessment_id=assessment_id))
-    elif tracked and not assessment_id:
+    elif tracked:
         session.delete(tracked)

@@ -7,8 +7,9 @@ let edited = false;
 for (const [tool, key] of Object.entries({ overlay: "h", in: "z", fullscreen: "f" })) {
   viewer.querySelector(`[data-tool=${tool}]`)?.setAttribute("data-shortcut", key);
 }
-viewer.querySelector("[data-tool=in]").addEventListener("click", ({ detail: clicks }) => {
-  if (!clicks) viewer.querySelector(".viewer-window").focus();
+// A shortcut leaves the focus on its button. On the image, the arrows move it and Enter still records.
+document.addEventListener("keyup", ({ key, target }) => {
+  if (viewer.contains(target) && target.dataset.shortcut === key) viewer.querySelector(".viewer-window").focus();
 });
 
 verdict?.addEventListener("input", () => (edited = true));

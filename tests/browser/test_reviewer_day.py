@@ -88,7 +88,8 @@ def test_a_half_written_verdict_survives_a_stray_key_a_claim_and_an_expired_logi
     assert questions == ["Your verdict is not recorded. Leave it?"]
     page.context.clear_cookies()
     press(page, "Record the verdict")
-    page.locator("#login-again [name=password]").fill(PASSWORD)
+    page.get_by_label("Your email").fill(page.user.email)
+    page.get_by_label("Your password").fill(PASSWORD)
     page.keyboard.press("Enter")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert verdict_of(client, case_id)["note"] == "Ask about growth"

@@ -116,6 +116,13 @@ def test_a_result_is_replaced_only_on_request_and_an_old_file_does_not_undo_that
     assert recorded(client) == {case_id: "mel"}
 
 
+def test_two_visits_of_one_lesion_can_each_get_a_result(client, add):
+    punch = add(days_ago=30)
+    excision = add(follows=punch)
+    assert send(client, f"case_id,diagnosis\n{punch},akiec\n{excision},scc").json()["recorded"] == 2
+    assert recorded(client) == {punch: "akiec", excision: "scc"}
+
+
 def test_a_workbook_with_numbers_and_dates(client, add):
     case_id, book, file = add(patient="4417", days_ago=9), Workbook(), io.BytesIO()
     book.active.append(["Patient ID", "Report date", "Diagnosis"])
