@@ -1,9 +1,12 @@
 """Refusals that a user or integrator can act on. Each adapter renders them in its own form."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, Field
+
+_MOST_FAULTS = 100
 
 
 class FieldError(BaseModel):
@@ -73,7 +76,7 @@ class Invalid(AppError):
                 field=".".join(str(part) for part in error["loc"] if part != "[key]") or whole,
                 message=error["msg"].removeprefix("Value error, "),
             )
-            for error in errors
+            for error in islice(errors, _MOST_FAULTS)
         ]
         invalid = cls("; ".join(f"{field.field}: {field.message}" for field in fields[:5]))
         invalid.fields = fields

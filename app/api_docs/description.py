@@ -56,7 +56,7 @@ def _completed(app: FastAPI) -> dict[str, Any]:
         route = context.original_route
         if isinstance(route, GuardedRoute):
             for method, operation in description["paths"].get(context.path_format, {}).items():
-                if method.upper() in route.methods:
+                if method.upper() in (route.methods or ()):
                     _say_who_may_call(operation, method, route.permission)
     return description
 

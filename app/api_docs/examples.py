@@ -4,9 +4,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.cases.schemas import CaseSearch, NewCase
+from app.accounts.schemas import NewKey, NewUser
+from app.care.schemas import NewImpression, NewPlan
+from app.cases.schemas import CaseSearch, Filing, NewCase
 from app.cases.uploads import CaseUpload, FullUpload, ImageUpload
+from app.histology.schemas import NewHistology
 from app.http.problems import Problem
+from app.patients.schemas import PatientSearch
+from app.review.schemas import NewReferral, NewVerdict
 from ml.assessment import Assessment
 from ml.presentation import Presentation
 
@@ -29,6 +34,15 @@ EXAMPLES: dict[type[BaseModel], dict[str, Any]] = {
     ImageUpload: {"image": _IMAGE},
     Presentation: {"findings": _FINDINGS, "concern": {"bleeding": True}},
     CaseSearch: {"patient_identifier": "A-17", "limit": 20},
+    Filing: {"patient": {"identifier": "A-71"}},
+    PatientSearch: {"identifier": "A-1"},
+    NewReferral: {"question": "Could this be an amelanotic melanoma?"},
+    NewVerdict: {"decision": "biopsy", "diagnosis": "bcc", "note": "A punch biopsy will do."},
+    NewPlan: {"action": "excise", "note": "With a 4 mm margin."},
+    NewImpression: {"diagnosis": "bcc"},
+    NewHistology: {"diagnosis": "bcc", "reported_on": "2026-03-02", "note": "Nodular; margins clear."},
+    NewUser: {"email": "doctor@example.org", "role": "clinician"},
+    NewKey: {"name": "Reporting", "role": "clinician", "read_only": True},
     Assessment: {
         "outcome": "suspicious",
         "refer_to_expert": False,

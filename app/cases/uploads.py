@@ -1,7 +1,7 @@
 """An image and its case, sent as multipart or as JSON with base64."""
 
 from collections.abc import Callable
-from typing import IO, Annotated, Any, TypeVar
+from typing import IO, Annotated, Any, TypeVar, cast
 
 from fastapi import Request
 from pydantic import BaseModel, Field, ValidationError
@@ -64,13 +64,14 @@ async def with_upload(request: Request, kind: type[Upload], work: Callable[[Uplo
         raise UnsupportedType(f"Send the image as multipart/form-data, or in base64 as {_JSON}.")
     async with request.form() as form:
         parts = await _from_form(kind, form)
-        return await gate.run(
-            lambda: work(kind.model_construct(**{name: _read(parts[name]) for name in parts}))
-        )
+        return await gate.run(lambda: work(_loaded(kind, parts)))
 
 
-def _read(part: UploadFile | NewCase) -> Any:
-    return part.file.read() if isinstance(part, UploadFile) else part
+def _loaded(kind: type[Upload], parts: dict[str, UploadFile | NewCase]) -> Upload:
+    read: dict[str, Any] = {
+        name: part.file.read() if isinstance(part, UploadFile) else part for name, part in parts.items()
+    }
+    return cast(Upload, kind.model_construct(**read))
 
 
 def _from_json(kind: type[Upload], body: IO[bytes]) -> Upload:

@@ -46,7 +46,7 @@ def uuid_identifier(value: object) -> Json:
 
 def person(account: AccountName | None) -> Json | None:
     """Staff are named in place: they are not resources here."""
-    return account and {"identifier": uuid_identifier(account.id), "display": account.name}
+    return {"identifier": uuid_identifier(account.id), "display": account.name} if account else None
 
 
 def concept(system: str, code: str, display: str) -> Json:

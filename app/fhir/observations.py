@@ -35,10 +35,10 @@ def observations(case: CaseView) -> list[Json]:
 
 
 def entered_observations(case: CaseView) -> Iterator[Json]:
-    for name, present in case.findings.items():
+    for finding, present in case.findings.items():
         why_not = _NOT_ASSESSED if present is None else None
         yield _observation(
-            case, FINDING, name, valueBoolean=present, dataAbsentReason=why_not, bodySite=site_of(case)
+            case, FINDING, finding, valueBoolean=present, dataAbsentReason=why_not, bodySite=site_of(case)
         )
     for name, holds in case.concern:
         if holds:

@@ -18,7 +18,7 @@ from app.storage.tables import now
 from ml.presentation import PatientProfile
 
 _PRESENCE = {"52101004": True, "2667000": False}  # SNOMED CT's "present" and "absent"
-_UNITS = {"age": {"a": 1, "mo": 1 / 12}, "size_mm": {"mm": 1, "cm": 10}}
+_UNITS: dict[str, dict[str, float]] = {"age": {"a": 1, "mo": 1 / 12}, "size_mm": {"mm": 1, "cm": 10}}
 
 
 def parse_bundle(sent: Any) -> incoming.Bundle:

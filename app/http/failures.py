@@ -44,10 +44,9 @@ def _as_app_error(raised: Exception) -> AppError:
         case RequestValidationError():
             if any(error["loc"][0] == "path" for error in raised.errors()):
                 return NotFound(_NO_SUCH_ADDRESS)
-            return Invalid.from_pydantic(
-                {**error, "loc": () if error["type"] == "json_invalid" else error["loc"][1:]}
-                for error in raised.errors()
-            )
+            return Invalid.from_pydantic({**error, "loc": error["loc"][1:]} for error in raised.errors())
+        case HTTPException(__cause__=AppError() as refusal):
+            return refusal
         case HTTPException(status_code=503):
             return Unavailable(raised.detail, code="busy")
         case HTTPException(__cause__=OSError()) | OSError(errno=errno.ENOSPC | errno.EDQUOT):

@@ -9,11 +9,11 @@ from typing import IO, Annotated, Any
 
 from fastapi import Depends, Request
 from pydantic import PlainValidator, WithJsonSchema
-from pydantic_core import from_json
 from starlette.concurrency import run_in_threadpool
 
-from app.errors import Invalid, TooLarge
+from app.errors import TooLarge
 from app.http.body_limit import BodyLimit
+from app.http.strict_json import parse_json
 from ml.photos.limits import MAX_BYTES
 
 # Base64 adds a third, and some encoders escape its line ends, slashes and plus signs.
@@ -57,7 +57,4 @@ def read_json(file: IO[bytes]) -> Any:
     text = file.read()
     if text.count(b",") + text.count(b"[") + text.count(b"{") > _MAX_VALUES:
         raise TooLarge(f"The JSON holds more than {_MAX_VALUES:,} values. Send one case at a time.")
-    try:
-        return from_json(text, allow_inf_nan=False)
-    except ValueError as error:
-        raise Invalid(f"The body is not JSON: {error}.", field="body") from None
+    return parse_json(text)

@@ -24,7 +24,6 @@ PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
     status: {
         "description": description,
         "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
-        "model": Problem,
     }
     for status, description in (("4XX", "Refused; `code` says why."), ("5XX", "Failed; try again."))
 }

@@ -2,9 +2,13 @@ import base64
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from app.api_docs.examples import BUNDLE
+from app.errors import Invalid
 from app.fhir.terminology import LOINC, SNOMED
+from app.fhir.translation import Translation, parse_bundle
 from ml.photos.limits import MAX_BYTES
 from tests.app.fhir.checks import (
     PATIENT_URL,
@@ -18,6 +22,7 @@ from tests.app.fhir.checks import (
     read,
     submit,
     valid,
+    walk,
 )
 from tests.app.fhir.test_resources import EVERYTHING
 from tests.samples import new_case, picture
@@ -144,3 +149,23 @@ def test_whatever_could_change_the_result_unseen_is_refused_at_its_place(api):
 
 def test_the_largest_image_fits(api):
     assert submit(api(), bundle_of(media(picture().ljust(MAX_BYTES, b"\0")))).status_code == 200
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_a_damaged_bundle_is_translated_or_refused_and_never_breaks(data):
+    sent = bundle_of(
+        patient(identifier=[{"system": "urn:oid:1.2", "value": "7"}], birthDate="1980-02-29"),
+        media(b"image", createdDateTime="2020-06-01", bodySite=coded("site", "nail")),
+        observation("fact", "size_mm", valueQuantity={"value": 7, "code": "cm"}),
+        observation("fact", "fitzpatrick", valueInteger=3, subject={"reference": PATIENT_URL}),
+        observation("finding", "vessels", valueCodeableConcept=coded(SNOMED, "2667000")),
+    )
+    containers = [each for each in walk(sent) if isinstance(each, dict)]
+    damaged = containers[data.draw(st.integers(0, len(containers) - 1))]
+    awkward = [None, "", "\0", "0001", "9999-12-31", -1, 10**400, 1e308, True, [], [None], {}, {"a": []}]
+    damaged[data.draw(st.sampled_from(list(damaged)))] = data.draw(st.sampled_from(awkward))
+    try:
+        assert Translation.of(parse_bundle(sent)).new_case()
+    except Invalid as refusal:
+        assert refusal.fields
