@@ -24,7 +24,9 @@ def card_html(markdown: str) -> Markup:
     tokens = parser.parse(markdown)
     if tokens and tokens[0].tag == "h1":  # the page has its own title
         del tokens[:3]
-    for token in tokens:
+    for index, token in enumerate(tokens):
+        if token.type == "th_open" and not tokens[index + 1].content:  # a blank corner heads nothing
+            token.tag = tokens[index + 2].tag = "td"
         # The content security policy refuses the style with which a column is aligned.
         if token.attrs.pop("style", None) == "text-align:right":
             token.attrs["class"] = "number"
