@@ -36,7 +36,7 @@ def record_change(session: Session, actor: Actor, case: Case, action: str, **det
     session.add(case)
     audit(session, actor, action, subject_id=case.id, **details)
     session.flush()
-    announce_changes(session, case.id)
+    announce_changes(session)
     return CaseView.of(case)
 
 

@@ -29,7 +29,7 @@ def _note_new_row(_mapper: object, _connection: object, row: Record) -> None:
         session.info.setdefault(__name__, []).append(row)
 
 
-def announce_changes(session: Session, case_id: UUID) -> None:
+def announce_changes(session: Session) -> None:
     """Call after a flush. Each new assessment, referral and verdict is an event, whatever added it."""
     if not (rows := session.info.pop(__name__, None)):
         return
@@ -37,7 +37,13 @@ def announce_changes(session: Session, case_id: UUID) -> None:
         for table, event_type, id_name in _ANNOUNCED:
             for row in rows:
                 if isinstance(row, table) and event_type in wanted:
-                    add_delivery(session, webhook_id, event_type, case_id=case_id, **{id_name: row.id})
+                    ids = {"case_id": _case_of(session, row), id_name: row.id}
+                    add_delivery(session, webhook_id, event_type, **ids)
+
+
+def _case_of(session: Session, row: CaseAssessment | Referral | Verdict) -> UUID:
+    """Not always the case being recorded: one transaction may change several."""
+    return session.get_one(Referral, row.referral_id).case_id if isinstance(row, Verdict) else row.case_id
 
 
 def add_delivery(session: Session, webhook_id: UUID, event_type: str, /, **ids: UUID) -> Delivery:

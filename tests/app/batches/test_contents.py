@@ -90,3 +90,17 @@ def test_what_is_not_a_whole_form_is_refused(api, browser_client):
 def test_a_corrupt_zip_is_never_a_server_error(api, changes):
     archive = bytes(changes.get(place, byte) for place, byte in enumerate(ARCHIVE))
     assert post_batch(api(), {"a.zip": archive}).status_code in (202, 413, 422)
+
+
+def test_the_pages_send_once_cancel_and_delete(browser_client, clinic):
+    browser, form = (
+        browser_client(),
+        {"files": {"files": ("a.zip", ARCHIVE)}, "params": {"attempt": "0" * 32}},
+    )
+    [path] = {browser.post("/batches", **form).headers["Location"] for _ in range(2)}
+    assert "0 of 2 files" in browser.get(f"{path}/progress").text
+    browser.post(f"{path}/cancel")
+    assert browser.get(f"{path}/progress").headers["HX-Refresh"] == "true"
+    assert stored_objects(clinic) == []
+    browser.post(f"{path}/delete")
+    assert browser.get(path).status_code == 404

@@ -12,7 +12,7 @@ from app.storage.tables import now
 from app.webhooks.delivering import MAX_WEBHOOKS, RETRY_AFTER, deliver_next, prune_deliveries
 from app.webhooks.models import Delivery
 from tests.receivers import eventually
-from tests.samples import REFERRED, all_pages, new_case, post_case
+from tests.samples import REFERRED, all_pages, new_case, picture, post_case
 
 
 @pytest.fixture
@@ -60,11 +60,20 @@ def test_a_cases_life_is_announced_signed_and_with_ids_only(admin, subscribe):
         Webhook(reviews.secret).verify(body, headers)
 
 
+def test_a_follow_up_that_meets_a_recall_is_announced_as_itself(admin, subscribe):
+    first = new_case(admin, {"patient": {"identifier": "A-17"}})
+    plan = {"action": "monitor", "recall_on": str(now().date() + timedelta(days=1))}
+    admin.post(f"/api/v1/cases/{first['id']}/plans", json=plan).raise_for_status()
+    target = subscribe(events=["case.assessed"])
+    second = new_case(admin, {"lesion": {"id": first["lesion"]["id"]}}, picture(1))
+    assert [delivery["data"]["case_id"] for delivery in target.log()] == [second["id"]]
+
+
 def test_a_change_that_is_rolled_back_announces_nothing(admin, subscribe, monkeypatch):
     target, announce = subscribe(), changes.announce_changes
 
-    def announce_and_fail(session, case_id):
-        announce(session, case_id)
+    def announce_and_fail(session):
+        announce(session)
         session.flush()
         raise RuntimeError
 
@@ -151,3 +160,13 @@ def test_only_an_admin_sets_targets(api, admin, subscribe):
     assert api("reviewer").post("/api/v1/webhooks", json={"url": target.url}).status_code == 403
     assert admin.delete(target.path).status_code == 204
     assert admin.get(target.path).status_code == 404
+
+
+def test_the_pages_need_an_event_replace_the_secret_and_delete(browser_client, subscribe):
+    browser, target = browser_client("admin"), subscribe()
+    path = target.path.replace("/api/v1", "/admin")
+    assert "at least one event" in browser.post(path, data={"url": target.url}).text
+    assert "whsec_" in browser.post(f"{path}/secret").text
+    assert "whsec_" not in browser.get(path).text
+    assert browser.post(f"{path}/redeliver").status_code == browser.post(f"{path}/delete").status_code == 303
+    assert browser.get(path).status_code == 404
