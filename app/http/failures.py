@@ -49,7 +49,7 @@ def _as_app_error(raised: Exception) -> AppError:
             return refusal
         case HTTPException(status_code=503):
             return Unavailable(raised.detail, code="busy")
-        case HTTPException(__cause__=OSError()) | OSError(errno=errno.ENOSPC | errno.EDQUOT):
+        case HTTPException(__cause__=OSError()) | OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
             return Unavailable("The server's disk is full. Tell your administrator.", code="disk_full")
         case HTTPException(status_code=status):
             message = _NO_SUCH_ADDRESS if status == 404 else raised.detail

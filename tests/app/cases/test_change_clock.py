@@ -55,3 +55,16 @@ def test_the_list_and_the_feed_take_the_same_filters(api):
             assert [case["id"] for case in all_pages(client, "/api/v1/cases", **query, **feed)] == [
                 expected["id"]
             ]
+
+
+def test_histology_brings_the_lesions_other_cases_back_into_the_feed(api):
+    client = api()
+    first = new_case(client, image=blank_picture())
+    second = new_case(client, {"lesion": {"id": first["lesion"]["id"]}}, blank_picture())
+    since = now().isoformat()
+    client.post(f"/api/v1/cases/{second['id']}/histology", json={"diagnosis": "mel"})
+    feed = all_pages(client, "/api/v1/cases", changed_since=since)
+    assert {case["id"]: case["standing"]["cancer"] for case in feed} == {
+        first["id"]: True,
+        second["id"]: True,
+    }
