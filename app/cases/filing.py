@@ -26,6 +26,9 @@ def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) 
             return CaseView.of(case)
         met = (Case.lesion_id == before.id) & (Case.recall_met_by_id == case.id)
         related = set(lock_related(session, met | (Case.same_image_case_id == case.id)))
+        of_both = Case.lesion_id.in_([before.id, after.id])
+        # A visit that joins or leaves a lesion changes which of its cancers count as missed.
+        related.update(lock_related(session, of_both, Case.id != case.id, Case.histology_results.any()))
         case.lesion, case.recall_met_by_id = after, None
         session.flush()
         for lesion in sorted((before, after), key=lambda lesion: lesion.id):

@@ -48,7 +48,7 @@ def test_from_a_new_installation_to_an_experts_verdict(clinic, open_page, page_a
     check_page(admin)
     admin.get_by_role("link", name="MRN-4417").click()
     press(admin, "Claim this case")
-    expect(admin.get_by_text("Dr Okafor is reviewing it.")).to_be_visible()
+    expect(admin.get_by_role("button", name="Release")).to_be_visible()
     check_page(admin)
     admin.get_by_label("Biopsy").check()
     admin.get_by_label("Note to the referrer").fill("Punch the upper edge.")

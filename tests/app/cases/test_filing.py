@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from app.audit.models import AuditEvent
+from app.histology.models import MissedCancer
 from tests.app.care.desk import Desk, in_days
 from tests.samples import new_case, picture
 
@@ -60,6 +61,14 @@ def test_a_moved_case_takes_its_cancer_along_and_leaves_the_recall_due(desk):
     left = desk.get(earlier).json()
     assert (left["patient"]["identifier"], left["standing"]["cancer"]) == ("A", False)
     assert desk.lists_holding(earlier) == ["recalls"]
+
+
+def test_a_benign_visit_moved_onto_a_cancer_counts_as_a_miss(desk):
+    visit, biopsied = desk.case("likely_benign", days_ago=90), desk.case("suspicious", patient="A")
+    lesion = desk.do(biopsied, "histology", diagnosis="mel")["lesion"]
+    assert not move(desk, visit, {"lesion_id": lesion["id"]}).json()["standing"]["reassuring"]
+    with desk.clinic.db.read() as session:
+        assert str(session.scalars(select(MissedCancer.case_id)).one()) == biopsied
 
 
 def test_a_quick_case_joins_a_lesion_unless_the_patient_differs(desk):

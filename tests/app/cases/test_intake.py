@@ -27,7 +27,7 @@ def count(clinic, table):
 
 
 def stored_files(clinic):
-    return [path for path in (clinic.settings.data_dir / "images").rglob("*") if path.is_file()]
+    return list((clinic.settings.data_dir / "images").glob("??/*"))
 
 
 def test_an_upload_is_stored_as_it_was_answered(api, clinic):
