@@ -27,7 +27,10 @@ class FailureHandler:
 
     def __call__(self, request: Request, raised: Exception) -> Response:
         error = _as_app_error(raised)
-        if error.status >= 500 and error.code != "busy":
+        if isinstance(error, Unavailable):
+            if error.code != "busy":  # one line, since in an outage every request ends here
+                log.error("%s: %s", error.code, _causes(raised))
+        elif error.status >= 500:
             log.error("%s\n%s", error.code, describe_without_data(raised))
         path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
         render = next(render for prefix, render in self.renderers.items() if path.startswith(prefix))
@@ -62,6 +65,11 @@ def _as_app_error(raised: Exception) -> AppError:
                 code="database_unavailable",
             )
     return AppError("Something went wrong on the server. Try again, or tell your administrator.")
+
+
+def _causes(error: BaseException) -> str:
+    name = f"{type(error).__module__}.{type(error).__qualname__}"
+    return f"{name}, from {_causes(error.__cause__)}" if error.__cause__ else name
 
 
 def describe_without_data(error: BaseException) -> str:

@@ -13,7 +13,7 @@ from app.operations.stored_objects import every_table
 from app.storage.copy_objects import Copied
 from app.storage.copy_rows import copy_rows
 from app.storage.database import Database
-from app.storage.migrate import changing_schema, upgrade
+from app.storage.migrate import changing_schema, revisions_of, upgrade
 
 
 @dataclass
@@ -47,10 +47,11 @@ def fill_empty_database(source: Connection, target: Database) -> dict[str, int]:
     """In one transaction: the source's rows at the source's revision, then the migrations since."""
     with changing_schema(target) as connection:
         refuse_unless_empty(connection)
-        upgrade(connection)  # whichever release started it, its tables now have the names known here
-        ours = MetaData()
-        ours.reflect(connection, only=[*every_table().tables, "alembic_version"])
-        ours.drop_all(connection)
+        if revisions_of(connection):
+            upgrade(connection)  # whichever release started it, its tables now have the names known here
+            ours = MetaData()
+            ours.reflect(connection, only=[*every_table().tables, "alembic_version"])
+            ours.drop_all(connection)
         rows = copy_rows(source, connection)
         upgrade(connection)
     return rows

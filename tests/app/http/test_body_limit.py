@@ -1,8 +1,11 @@
+from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
 
+from app.http import body_limit
 from ml.photos.limits import MAX_BYTES
+from tests.receivers import eventually
 from tests.samples import post_case
 
 
@@ -33,3 +36,21 @@ def test_an_image_may_fill_the_limit_but_not_pass_it(api, picture):
     assert post_case(api(), image=picture().ljust(MAX_BYTES, b"\0")).status_code == 201
     problem = post_case(api(), image=picture().ljust(MAX_BYTES + 1, b"\0")).json()
     assert (problem["status"], "50 MB" in problem["detail"]) == (413, True)
+
+
+@pytest.mark.settings(inference_capacity=1)
+def test_a_stalled_upload_gives_up_its_place(live_server, api, monkeypatch):
+    client = api()
+    headers = {
+        "Authorization": client.headers["Authorization"],
+        "Content-Type": "multipart/form-data; boundary=b",
+        "Content-Length": "1000",
+    }
+    with (
+        monkeypatch.context() as patch,
+        closing(HTTPConnection(live_server.removeprefix("http://"))) as stalled,
+    ):
+        patch.setattr(body_limit, "_STALL_SECONDS", 0.05)
+        stalled.request("POST", "/api/v1/cases", headers=headers)
+        assert stalled.getresponse().status == 408
+        eventually(lambda: post_case(client).status_code == 201)

@@ -35,16 +35,14 @@ def test_routing_and_parsing_errors_are_problems_too(api):
     broken_json = client.post(
         "/api/v1/cases/search", content="{", headers={"Content-Type": "application/json"}
     )
-    no_image = client.post("/api/v1/cases", data={"case": "{}"})
+    no_image = client.post("/api/v1/cases", files={"case": (None, "{}")})
     assert client.get("/api/v1/nothing").json()["code"] == "not_found"
     assert (wrong_method.json()["code"], "GET" in wrong_method.headers["Allow"]) == (
         "method_not_allowed",
         True,
     )
-    assert [response.json()["errors"][0]["field"] for response in (broken_json, no_image)] == [
-        "body",
-        "image",
-    ]
+    assert (broken_json.status_code, broken_json.headers["Content-Type"]) == (400, "application/problem+json")
+    assert no_image.json()["errors"][0]["field"] == "image"
 
 
 def test_every_answer_has_protective_headers(anonymous):

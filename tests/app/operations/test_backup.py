@@ -185,3 +185,17 @@ def test_an_earlier_release_refuses_a_later_ones_records(later_release, tmp_path
         BackupFolder(tmp_path / "backup").read_manifest()
     with pytest.raises(Conflict, match="later release"):
         Clinic(settings)
+
+
+def test_a_future_table_is_copied_whatever_its_shape(later_release, settings, tmp_path):
+    """It numbers itself, refers to itself, is seeded by its migration, and is longer than one batch."""
+    columns = "sa.Column('id', sa.Integer, primary_key=True), sa.Column('next', sa.ForeignKey('chain.id'))"
+    later_release(f"op.bulk_insert(op.create_table('chain', {columns}), [{{'next': None}}])")
+    source = Settings(data_dir=tmp_path / "source")
+    with Clinic(source) as clinic, clinic.db.write() as session:
+        session.execute(text("INSERT INTO chain VALUES (:id, NULL)"), [{"id": n} for n in range(2, 1501)])
+        session.execute(text("UPDATE chain SET next = 1501 - id"))
+    back_up(source, tmp_path / "backup")
+    assert restore(settings, tmp_path / "backup").rows["chain"] == 1500
+    with Clinic(settings) as clinic, clinic.db.write() as session:
+        assert session.scalar(text("INSERT INTO chain (next) VALUES (1) RETURNING id")) == 1501
