@@ -40,7 +40,7 @@ def import_histology(
     ],
     options: Annotated[ImportOptions, Query()],
 ) -> ImportReport:
-    """Record every row, or none: a 422 lists the problems by row. Known results are passed over."""
+    """A 422 lists the problems by row, before any is recorded. Known results are passed over."""
     return import_results(clinic, actor, data=file.file.read(), options=options)
 
 

@@ -1,8 +1,10 @@
-"""Recording a whole table of results, or none of it."""
+"""Recording a table of results: every row is checked first, then they are written a few at a time."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from functools import partial
+from itertools import islice
 from uuid import UUID
 
 from pydantic import Field
@@ -10,11 +12,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
-from app.audit.trail import audit
-from app.cases.access import visible_cases
 from app.cases.models import Case
+from app.cases.reading import audit_reads, cases_led_by
 from app.clinic import Clinic
 from app.errors import FieldError, Invalid
+from app.histology.giving_way import giving_way
 from app.histology.matching import Matcher
 from app.histology.models import Histology, MissedCancer, Pathology
 from app.histology.results import add_result
@@ -27,6 +29,10 @@ from ml.tables.reader import TableError
 from ml.vocabulary import Site
 
 _MOST_PROBLEMS = 200
+_READ_AT_A_TIME = 250
+_WRITTEN_AT_A_TIME = 20  # every other change waits for these
+
+Matched = dict[UUID, Entry]
 
 
 class ImportOptions(Entered):
@@ -41,6 +47,10 @@ class Effect(StrEnum):
     AMENDED = "amended"
     ALREADY_RECORDED = "already_recorded"
     CORRECTED_SINCE = "corrected_since"
+
+    @property
+    def records(self) -> bool:
+        return self in (Effect.ADDED, Effect.AMENDED)
 
 
 class ImportedRow(View):
@@ -64,26 +74,52 @@ class ImportReport(View):
 
 
 def import_results(clinic: Clinic, actor: Actor, *, data: bytes, options: ImportOptions) -> ImportReport:
+    """If it is cut short, importing the same file again records the rest."""
     problems: list[TableError] = []
     matched = _match(clinic, actor, _read(data, problems), problems)
-    with clinic.db.write() as session:
-        cases = _lock(session, actor, list(matched))
-        rows = []
-        for case_id, entry in matched.items():
-            with _noting(problems):
-                rows.append(_planned(entry, cases.get(case_id), amend=options.amend))
-        if problems:
-            raise _refusal(problems)
-        changes = {row.case_id for row in rows if row.effect in (Effect.ADDED, Effect.AMENDED)}
-        for case_id, entry in matched.items():
-            if case_id in changes and not options.dry_run:
-                add_result(session, actor, cases[case_id], entry.result)
-            else:
-                audit(session, actor, "case.listed", subject_id=case_id)
-        missed = session.scalars(select(MissedCancer.case_id).where(MissedCancer.case_id.in_(matched))).all()
+    rows: dict[UUID, ImportedRow] = {}
+    for some in _parts(matched, _READ_AT_A_TIME):
+        with clinic.db.read() as session:
+            rows |= _plan(_cases(session, actor, some), some, problems, amend=options.amend)
+    if problems:
+        raise _refusal("Nothing was imported", problems)
+    due = {} if options.dry_run else {key: matched[key] for key, row in rows.items() if row.effect.records}
+    for some in _parts(due, _WRITTEN_AT_A_TIME):
+        done, overtaken = giving_way(clinic.db, partial(_record, actor, some, amend=options.amend))
+        rows |= done
+        problems += overtaken
+    if problems:
+        raise _refusal("Cases changed during the import. The other rows were recorded", problems)
+    missed: list[UUID] = []
+    for some in _parts(matched, _READ_AT_A_TIME):
+        shown = [key for key in some if options.dry_run or not rows[key].effect.records]
+        audit_reads(clinic, actor, shown, action="case.listed")
+        with clinic.db.read() as session:
+            missed += session.scalars(select(MissedCancer.case_id).where(MissedCancer.case_id.in_(some)))
+    recorded = sum(row.effect.records for row in rows.values())
     return ImportReport(
-        dry_run=options.dry_run, recorded=len(changes), missed_cancers=list(missed), rows=rows
+        dry_run=options.dry_run, recorded=recorded, missed_cancers=missed, rows=list(rows.values())
     )
+
+
+def _parts(matched: Matched, size: int) -> Iterator[Matched]:
+    remaining = iter(matched.items())
+    while some := dict(islice(remaining, size)):
+        yield some
+
+
+def _record(
+    actor: Actor, some: Matched, session: Session, *, amend: bool
+) -> tuple[dict[UUID, ImportedRow], list[TableError]]:
+    """Plans again under the lock, since someone may have recorded a result or erased a case meanwhile."""
+    problems: list[TableError] = []
+    session.execute(select(Case.id).where(Case.id.in_(some)).order_by(Case.id).with_for_update())
+    cases = _cases(session, actor, some)
+    rows = _plan(cases, some, problems, amend=amend)
+    for case_id, row in rows.items():
+        if row.effect.records:
+            add_result(session, actor, cases[case_id], some[case_id].result)
+    return rows, problems
 
 
 def _read(data: bytes, problems: list[TableError]) -> list[Entry]:
@@ -98,12 +134,10 @@ def _read(data: bytes, problems: list[TableError]) -> list[Entry]:
     return entries
 
 
-def _match(
-    clinic: Clinic, actor: Actor, entries: list[Entry], problems: list[TableError]
-) -> dict[UUID, Entry]:
+def _match(clinic: Clinic, actor: Actor, entries: list[Entry], problems: list[TableError]) -> Matched:
     with clinic.db.read() as session:
         matcher = Matcher(session, actor, entries)
-    matched: dict[UUID, Entry] = {}
+    matched: Matched = {}
     for entry in entries:
         with _noting(problems):
             first = matched.setdefault(matcher.case_for(entry), entry)
@@ -112,11 +146,18 @@ def _match(
     return matched
 
 
-def _lock(session: Session, actor: Actor, ids: list[UUID]) -> dict[UUID, Case]:
-    """With their lesions' other cases, which a cancer changes too; at once and in order, against deadlock."""
-    lesions = session.scalars(select(Case.lesion_id).where(Case.id.in_(ids))).all()
-    session.execute(select(Case.id).where(Case.lesion_id.in_(lesions)).order_by(Case.id).with_for_update())
-    return {case.id: case for case in session.scalars(visible_cases(actor).where(Case.id.in_(ids)))}
+def _cases(session: Session, actor: Actor, some: Matched) -> dict[UUID, Case]:
+    return {case.id: case for case in session.scalars(cases_led_by(actor, [Case.id.in_(some)], []))}
+
+
+def _plan(
+    cases: dict[UUID, Case], some: Matched, problems: list[TableError], *, amend: bool
+) -> dict[UUID, ImportedRow]:
+    rows = {}
+    for case_id, entry in some.items():
+        with _noting(problems):
+            rows[case_id] = _planned(entry, cases.get(case_id), amend=amend)
+    return rows
 
 
 def _planned(entry: Entry, case: Case | None, *, amend: bool) -> ImportedRow:
@@ -167,9 +208,9 @@ def _noting(problems: list[TableError]) -> Iterator[None]:
         problems.append(error)
 
 
-def _refusal(problems: list[TableError]) -> Invalid:
+def _refusal(outcome: str, problems: list[TableError]) -> Invalid:
     count = "1 row has a problem" if len(problems) == 1 else f"{len(problems)} rows have problems"
-    refusal = Invalid(f"Nothing was imported: {count}.", code="bad_rows", field="file")
+    refusal = Invalid(f"{outcome}: {count}.", code="bad_rows", field="file")
     by_row = [
         FieldError(
             field=f"row {problem.row}",

@@ -15,7 +15,7 @@ from ml.tables.sites import site_named
 from ml.tables.spelling import normalise
 from ml.vocabulary import Site
 
-MOST_ROWS = 2000
+MOST_ROWS = 20_000
 # The first name of each that a table has is used, so a bare "diagnosis" yields to "histology".
 _HEADINGS = {
     "diagnosis": "histological_diagnosis histology_diagnosis histopathological_diagnosis pathology_diagnosis "

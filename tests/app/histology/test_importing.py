@@ -1,12 +1,19 @@
 import io
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from uuid import UUID
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
+from sqlalchemy import text
 
+from app.cases.access import lock_case
+from app.cases.changes import record_change
+from app.errors import Unavailable
+from app.histology import importing
 from app.storage.tables import now
 from tests.app.review.arranged import arranged_case
 from tests.samples import all_pages
@@ -153,7 +160,7 @@ def test_a_key_limited_to_its_own_cases_finds_no_others(api, add):
         ("case_id,outcome\n1,2", '"diagnosis"'),
         ("name,diagnosis\nA,nv", '"patient_identifier"'),
         ("case_id,diagnosis\n", "no results"),
-        ("case_id,diagnosis\n" + "1,nv\n" * 2001, "more than 2,000"),
+        pytest.param("case_id,diagnosis\n" + "1,nv\n" * 20_001, "more than 20,000", id="too long"),
     ],
     ids=range(5),
 )
@@ -166,3 +173,58 @@ def test_an_unusable_file_is_refused_with_its_cause(client, table, cause):
 def test_any_cells_get_a_refusal_and_never_a_crash(client, cells):
     table = "patient_id,external_id,site,date,report_date,diagnosis\n" + ",".join(cells)
     assert send(client, table).status_code == 422
+
+
+def all_nevi(cases):
+    return "case_id,diagnosis\n" + "".join(f"{case},nv\n" for case in cases)
+
+
+def before_second_write(monkeypatch, happen):
+    """Each row gets a transaction of its own."""
+    write, writes = importing.giving_way, iter([None, happen])
+
+    def interrupted(*arguments):
+        if event := next(writes, None):
+            event()
+        return write(*arguments)
+
+    monkeypatch.setattr(importing, "_WRITTEN_AT_A_TIME", 1)
+    monkeypatch.setattr(importing, "giving_way", interrupted)
+
+
+def test_an_import_that_was_cut_short_is_finished_by_the_same_file(client, add, monkeypatch):
+    def outage():
+        raise Unavailable("The database went away.")
+
+    cases = [add() for _ in range(3)]
+    before_second_write(monkeypatch, outage)
+    assert send(client, all_nevi(cases)).status_code == 503
+    assert list(recorded(client)) == cases[:1]
+    assert send(client, all_nevi(cases)).json()["recorded"] == 2
+    assert recorded(client) == dict.fromkeys(cases, "nv")
+
+
+def test_a_result_recorded_during_an_import_stands_and_is_named(client, add, monkeypatch):
+    cases = [add() for _ in range(3)]
+    path = f"/api/v1/cases/{cases[1]}/histology"
+    before_second_write(monkeypatch, lambda: client.post(path, json={"diagnosis": "mel"}))
+    refused = problems(send(client, all_nevi(cases)))
+    assert "The other rows were recorded" in refused["file"]
+    assert "another diagnosis" in refused["row 3"]
+    assert recorded(client) == dict.fromkeys(cases, "nv") | {cases[1]: "mel"}
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_an_import_gives_way_to_the_holder_of_a_row_who_waits_for_the_clock(client, clinic, add, monkeypatch):
+    first, visit = add(), add()
+    other_visit = UUID(add(follows=visit))
+    has_clock, add_result = threading.Event(), importing.add_result
+    monkeypatch.setattr(importing, "add_result", lambda *given: (add_result(*given), has_clock.set()))
+    with ThreadPoolExecutor(1) as pool, clinic.db.write() as session:
+        session.execute(text("SET LOCAL lock_timeout = '20s'"))
+        held = lock_case(session, client.actor, other_visit)
+        response = pool.submit(send, client, f"case_id,diagnosis\n{first},nv\n{visit},mel\n")
+        assert has_clock.wait(20)
+        record_change(session, client.actor, held, "case.answer_seen")
+    assert response.result().status_code == 200
+    assert recorded(client) == {first: "nv", visit: "mel"}
