@@ -11,6 +11,7 @@ from app.errors import Unavailable
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
 _FINISH_SECONDS = 20
+_IDLE_SECONDS = 130  # longer than proxies keep a connection, or they would reuse one as it closes
 
 
 def serve(
@@ -33,7 +34,8 @@ def serve(
             app = create_app(clinic)
         listener = _listen(host, port)
         url = clinic.settings.public_url or local_url(host, listener.getsockname()[1])
-        typer.echo(f"Lesionwise is at {url}, with its data in {clinic.settings.data_dir.resolve()}")
+        records = clinic.settings.data_dir.resolve() if clinic.db.is_sqlite else "Postgres"
+        typer.echo(f"Lesionwise is at {url}, with its records in {records}")
         if link := issue_first_admin_link(clinic):
             typer.echo(f"Create the first admin with this one-time link:\n{url}{link}")
         # Uvicorn's access log would hold query strings; the Envelope writes ours.
@@ -43,6 +45,7 @@ def serve(
             log_config=None,
             server_header=False,
             ws="none",
+            timeout_keep_alive=_IDLE_SECONDS,
             timeout_lame_duck=clinic.settings.drain_seconds,
             timeout_graceful_shutdown=_FINISH_SECONDS,
         )

@@ -5,16 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from sqlalchemy import select
 
 from app.accounts.keys import create_key
 from app.accounts.schemas import NewKey, NewUser
 from app.accounts.users import create_user
-from app.clinic import Clinic
+from app.cases.models import Case
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
 from app.settings import Settings
 from tests.production.servers import upload, whole_cases
 from tests.receivers import eventually
-from tests.samples import PASSWORD, REFERRED, all_pages, new_case, picture
+from tests.samples import PASSWORD, REFERRED, new_case, picture
 
 pytestmark = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 
@@ -24,18 +25,16 @@ def settings(tmp_path, database_url, bucket_url):
     return Settings(data_dir=tmp_path / "data", database_url=database_url, image_store_url=bucket_url)
 
 
-@pytest.fixture
-def servers(start_server, tmp_path):
-    """They start together on an empty database."""
-    servers = [start_server(data_dir=tmp_path / name) for name in "ab"]
+def start_pair(start_server, settings):
+    servers = [start_server(data_dir=settings.data_dir.with_name(name)) for name in "ab"]
     assert all(server.url for server in servers)
     return servers
 
 
 @pytest.fixture
-def clinic(settings, servers):
-    with Clinic(settings) as clinic:
-        yield clinic
+def servers(start_server, settings):
+    """Asked for before `clinic`, they start together on an empty database."""
+    return start_pair(start_server, settings)
 
 
 @pytest.fixture
@@ -84,18 +83,24 @@ def test_retries_images_claims_and_logins_hold_across_servers(servers, clinic, c
         assert here.get("/api/v1/me").status_code == 401
 
 
-def test_one_server_finishes_the_others_batch_and_deliveries(servers, connect, key, receiver):
-    doomed, survivor = (connect(server, key) for server in servers)
-    target = receiver()
-    assert doomed.post("/api/v1/webhooks", json={"url": target.url, "events": ["case.assessed"]}).is_success
-    files = [("files", (f"{number}.jpg", picture() + bytes([number]))) for number in range(24)]
-    batch = doomed.post("/api/v1/batches", files=files).headers["Location"]
-    eventually(lambda: target.requests)
-    servers[0].kill()
-    assert len(all_pages(survivor, "/api/v1/cases")) < len(files)
+def test_two_servers_finish_the_batch_and_deliveries_of_one_that_died(
+    start_server, clinic, connect, receiver
+):
+    doomed, target = start_server(), receiver()
+    client, files = connect(doomed), [("files", (f"{n}.jpg", picture() + bytes([n]))) for n in range(60)]
+    assert client.post("/api/v1/webhooks", json={"url": target.url, "events": ["case.assessed"]}).is_success
+    batch = client.post("/api/v1/batches", files=files).headers["Location"]
 
-    eventually(lambda: survivor.get(batch).json()["status"] == "finished", seconds=180)
-    cases = {case["id"] for case in all_pages(survivor, "/api/v1/cases")}
-    assert len(cases) == len(files)
+    def stored():
+        with clinic.db.read() as session:
+            return set(map(str, session.scalars(select(Case.id))))
+
+    eventually(stored)
+    doomed.kill()
+    assert len(stored()) < len(files)
+
+    heirs = list(map(connect, start_pair(start_server, clinic.settings)))
+    eventually(lambda: all(heir.get(batch).json()["status"] == "finished" for heir in heirs), seconds=240)
+    assert len(cases := stored()) == len(files)
     eventually(lambda: {json.loads(body)["data"]["case_id"] for _, body in list(target.requests)} == cases)
     assert len({headers["webhook-id"] for headers, _ in target.requests}) == len(files)

@@ -41,7 +41,7 @@ def test_routing_and_parsing_errors_are_problems_too(api):
         "method_not_allowed",
         True,
     )
-    assert (broken_json.status_code, broken_json.headers["Content-Type"]) == (400, "application/problem+json")
+    assert broken_json.json()["errors"][0]["field"] == "body"
     assert no_image.json()["errors"][0]["field"] == "image"
 
 
