@@ -101,6 +101,7 @@ def test_two_servers_finish_the_batch_and_deliveries_of_one_that_died(
 
     heirs = list(map(connect, start_pair(start_server, clinic.settings)))
     eventually(lambda: all(heir.get(batch).json()["status"] == "finished" for heir in heirs), seconds=240)
-    assert len(cases := stored()) == len(files)
+    cases = stored()
+    assert len(cases) == len(files)
     eventually(lambda: {json.loads(body)["data"]["case_id"] for _, body in list(target.requests)} == cases)
     assert len({headers["webhook-id"] for headers, _ in target.requests}) == len(files)
