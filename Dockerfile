@@ -1,9 +1,13 @@
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /src
 COPY . .
+# Serving needs no installer, nor NumPy's tests, nor ONNX Runtime's tools for making models.
 RUN python -m venv /opt/lesionwise \
     && /opt/lesionwise/bin/pip install --quiet --no-cache-dir --disable-pip-version-check . \
-    && /opt/lesionwise/bin/pip uninstall --quiet --yes pip setuptools
+    && /opt/lesionwise/bin/pip uninstall --quiet --yes pip setuptools \
+    && cd /opt/lesionwise/lib/*/site-packages \
+    && find numpy -type d -name tests -prune -exec rm -r {} + \
+    && rm -rf onnxruntime/quantization onnxruntime/tools onnxruntime/transformers
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/lesionwise /opt/lesionwise
