@@ -4,6 +4,7 @@ _WORDS = {
     "case.listed": "Case seen in a list",
     "case.answer_seen": "Expert's answer read",
     "case.context_added": "Context photo added",
+    "case.earlier_concern_noted": "Case updated after a concern in an earlier one",
     "case.refiled": "Case moved to another patient or lesion",
     "case.related_case_refiled": "Case updated after another was moved",
     "case.reviewed": "Verdict given",

@@ -119,6 +119,7 @@ def _as_row(file: BatchFileView) -> dict[str, object]:
             case.external_id,
         )
         row |= dict(zip(_CASE_COLUMNS, values, strict=True))
+        row |= {"outcome": case.exported_outcome, "summary": case.standing.summary}
     return row | {"status": file.status.value, "table_row": file.table_row}
 
 

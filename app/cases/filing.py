@@ -8,13 +8,24 @@ from app.accounts.actor import Actor
 from app.audit.trail import audit
 from app.cases.access import lock_case, lock_related
 from app.cases.changes import note_cancer, record_change
-from app.cases.follow_up import newest_case_of_lesion, note_earlier_concern, refuse_contradiction
+from app.cases.follow_up import (
+    newest_first,
+    note_earlier_concern,
+    recorded_patient,
+    recorded_site,
+    refuse_contradiction,
+    visits_of_lesion,
+)
 from app.cases.models import Case
+from app.cases.reading import of_patients
 from app.cases.same_image import note_same_image
-from app.cases.schemas import CaseView, Filing
+from app.cases.schemas import CaseView, Filing, LesionEntry, NewCase
 from app.clinic import Clinic
-from app.patients.models import Lesion
+from app.patients.models import Lesion, Patient
 from app.patients.registry import find_or_add_patient
+from app.review.referrals import open_referral
+from ml.assessment import Outcome
+from ml.decision import decide_retake
 
 
 def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) -> CaseView:
@@ -23,6 +34,7 @@ def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) 
         case = lock_case(session, actor, case_id)
         before, after = case.lesion, _destination(session, actor, case, filing)
         if after is before:
+            audit(session, actor, "case.viewed", subject_id=case.id)
             return CaseView.of(case)
         met = (Case.lesion_id == before.id) & (Case.recall_met_by_id == case.id)
         related = set(lock_related(session, met | (Case.same_image_case_id == case.id)))
@@ -35,6 +47,7 @@ def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) 
             related.update(note_cancer(session, lesion, case))
         note_same_image(session, actor, case)
         note_earlier_concern(session, case)
+        _refer_if_outside_evidence(session, actor, case)
         for other in related:
             _let_go(session, actor, other, case)
         for patient, action in (
@@ -50,7 +63,7 @@ def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) 
 def _destination(session: Session, actor: Actor, case: Case, filing: Filing) -> Lesion:
     identifier, issuer = filing.patient.identifier, filing.patient.issuer
     if filing.lesion_id:
-        lesion = newest_case_of_lesion(session, actor, filing.lesion_id, field="lesion_id").lesion
+        lesion = visits_of_lesion(session, actor, filing.lesion_id, field="lesion_id")[0].lesion
         refuse_contradiction("patient.identifier", identifier, lesion.patient and lesion.patient.identifier)
         refuse_contradiction("patient.issuer", issuer, lesion.patient and lesion.patient.issuer)
         return lesion
@@ -59,6 +72,19 @@ def _destination(session: Session, actor: Actor, case: Case, filing: Filing) -> 
         site=case.latest.presentation.lesion.site,
         side=filing.side if "side" in filing.model_fields_set else case.lesion.side,
     )
+
+
+def _refer_if_outside_evidence(session: Session, actor: Actor, case: Case) -> None:
+    """The model was not told what the case's new record holds, such as that the patient is a child."""
+    if case.outcome is not Outcome.LIKELY_BENIGN:
+        return
+    lesion = case.lesion
+    theirs = of_patients(Patient.id == lesion.patient_id) if lesion.patient else Case.lesion_id == lesion.id
+    others = newest_first(session, actor, theirs, Case.id != case.id)
+    site = recorded_site([other for other in others if other.lesion is lesion])
+    recorded = NewCase(patient=recorded_patient(others), lesion=LesionEntry(site=site))
+    for reason in decide_retake([], recorded.presentation).reasons:
+        open_referral(case, actor, question=f"The case was moved to this record. {reason.message}")
 
 
 def _let_go(session: Session, actor: Actor, other: Case, moved: Case) -> None:

@@ -40,7 +40,7 @@ def find_heat_map(clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUID
         case = find_case(session, actor, case_id)
         image_id = image_id or case.latest.image_id
         assessment = next((each for each in reversed(case.assessments) if each.image_id == image_id), None)
-        if assessment is None:
+        if assessment is None or assessment.image not in case.images:
             raise NotFound("This case has no such assessed image.")
         if assessment.result.image is None:
             raise Conflict("The model did not read this image, so it has no heat map.", code="not_assessed")

@@ -1,5 +1,6 @@
 from datetime import date, datetime
 from enum import StrEnum
+from itertools import combinations
 from uuid import UUID
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, false, text
@@ -39,6 +40,7 @@ class Signoff(StrEnum):
 class ImageKind(StrEnum):
     DERMOSCOPIC = "dermoscopic"
     CONTEXT = "context"  # stored, never assessed
+    WITHDRAWN = "withdrawn"  # added by mistake: kept, and never shown
 
 
 class CaseImage(AppendOnly):
@@ -99,11 +101,14 @@ class Case(Record):
     __table_args__ = (
         Index(None, "created_at", "id"),
         Index(None, "updated_at", "id"),
-        Index(None, "status", "created_at", "id"),
-        Index(None, "outcome", "created_at", "id"),
-        Index(None, "urgency", "created_at", "id"),
+        Index(None, "created_by_id", "updated_at", "id"),
         Index(None, "signoff", "created_at", "id"),
-        Index(None, "created_by_id", "created_at", "id"),
+        # The list's filters, alone and in pairs: two common values may seldom go together.
+        *(
+            Index(None, *filters, "created_at", "id")
+            for count in (1, 2)
+            for filters in combinations(("created_by_id", "status", "outcome", "urgency"), count)
+        ),
         UniqueConstraint("idempotency_key", "created_by_id"),
         _index_where_set("same_image_case_id", "same_image_case_id"),
         # The home page's lists: the whole clinic's, and one clinician's.
@@ -136,7 +141,10 @@ class Case(Record):
     lesion: Mapped[Lesion] = relationship(lazy="joined", innerjoin=True)
     created_by: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
     images: Mapped[list[CaseImage]] = relationship(
-        order_by=CaseImage.created_at, lazy="selectin", passive_deletes="all"
+        primaryjoin=lambda: (CaseImage.case_id == Case.id) & (CaseImage.kind != ImageKind.WITHDRAWN),
+        order_by=CaseImage.created_at,
+        lazy="selectin",
+        passive_deletes="all",
     )
     assessments: Mapped[list[CaseAssessment]] = relationship(
         order_by=CaseAssessment.number, lazy="selectin", passive_deletes="all"
@@ -166,10 +174,14 @@ class Case(Record):
         return self.referral.verdict if self.referral else None
 
     @property
+    def standing_verdicts(self) -> list[Verdict]:
+        """One for each answered referral, oldest first."""
+        return [referral.verdict for referral in self.referrals if referral.verdict]
+
+    @property
     def newest_verdict(self) -> Verdict | None:
-        """Whichever referral it answered or amended."""
-        verdicts = (referral.verdict for referral in self.referrals if referral.verdict)
-        return max(verdicts, key=lambda verdict: verdict.created_at, default=None)
+        """Even while a later referral waits."""
+        return next(reversed(self.standing_verdicts), None)
 
     @property
     def plan(self) -> Plan | None:

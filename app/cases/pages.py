@@ -4,7 +4,7 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
-from app.cases import entry_pages, intake, reading
+from app.cases import entry_pages, intake, reading, withdrawal
 from app.cases.models import CaseStatus
 from app.cases.schemas import CaseFilter, CaseSearch
 from app.http.body_limit import TAKES_IMAGE
@@ -14,11 +14,15 @@ from app.http.routing import page_router
 from app.patients.records import other_visits
 from app.web.forms import FormFields, QueryFields
 from app.web.responses import redirect, render
-from ml.presentation import Presentation
+from ml.presentation import Entered, Presentation
 
 router = page_router()
 router.include_router(entry_pages.router)  # first, or "new" would be read as an id
 _MOST_MATCHES = 200
+
+
+class _WrongPhoto(Entered):
+    image_id: UUID
 
 
 @router.get("/cases")
@@ -79,3 +83,14 @@ async def retake_image(
         lambda: intake.retake_image(clinic, actor, case_id=case_id, image=upload.file.read())
     )
     return redirect(request, f"/cases/{case_id}")
+
+
+@router.post("/cases/{case_id}/withdraw-photo")
+async def withdraw_photo(
+    request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
+) -> Response:
+    image_id = form.parse(_WrongPhoto).image_id
+    await clinic.gate.run(
+        lambda: withdrawal.withdraw_image(clinic, actor, case_id=case_id, image_id=image_id)
+    )
+    return redirect(request, f"/cases/{case_id}", flash="The photo is withdrawn.")

@@ -4,7 +4,7 @@ from uuid import UUID
 from fastapi import File, Form, Query, Response, UploadFile
 from starlette.concurrency import run_in_threadpool
 
-from app.cases import heat_maps, intake, photo_checks
+from app.cases import heat_maps, intake, photo_checks, withdrawal
 from app.cases.photo_checks import PhotoCheck
 from app.cases.schemas import CaseView, PatientIdentity
 from app.http.body_limit import TAKES_IMAGE
@@ -45,6 +45,14 @@ async def add_context_image(
     """Store a photo with the case. It is never assessed."""
     return await clinic.gate.run(
         lambda: intake.add_context_image(clinic, actor, case_id=case_id, image=image.file.read())
+    )
+
+
+@router.delete("/cases/{case_id}/images/{image_id}")
+async def withdraw_image(clinic: ThisClinic, actor: Clinician, case_id: UUID, image_id: UUID) -> CaseView:
+    """Withdraw a photo added by mistake. If it is the one assessed, the one before takes its place."""
+    return await clinic.gate.run(
+        lambda: withdrawal.withdraw_image(clinic, actor, case_id=case_id, image_id=image_id)
     )
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from app.care.models import Need, Plan
+from app.care.models import Action, Need, Plan
 from app.cases.models import Case, CaseStatus, Signoff
+from app.histology.models import Pathology
 from app.review.models import Decision, Verdict
+from app.review.urgency import Urgency, urgency_of
 from ml.assessment import Outcome
 from ml.vocabulary import CANCERS
 
@@ -58,13 +60,10 @@ def signoff_of(case: Case) -> Signoff:
 
 
 def concerns(case: Case) -> Iterator[datetime]:
-    """When cancer was feared. Only a later plan settles each: a later, milder assessment does not."""
+    """When cancer was feared. Only a later plan settles each: a milder result or second opinion does not."""
     if case.follows_concern:
         yield case.created_at
-    if (verdict := case.newest_verdict) and (
-        verdict.decision in _WANTS_IT_SEEN or verdict.diagnosis in CANCERS
-    ):
-        yield verdict.created_at
+    yield from (verdict.created_at for verdict in case.standing_verdicts if fears_cancer(verdict))
     yield from (each.created_at for each in case.assessments if each.outcome is Outcome.SUSPICIOUS)
     cleared = {each.id for each in case.assessments if each.outcome is Outcome.LIKELY_BENIGN}
     for impression in case.impressions:
@@ -72,10 +71,47 @@ def concerns(case: Case) -> Iterator[datetime]:
             yield impression.created_at
 
 
+def fears_cancer(verdict: Verdict) -> bool:
+    return verdict.decision in _WANTS_IT_SEEN or verdict.diagnosis in CANCERS
+
+
 def is_unsettled(case: Case) -> bool:
     """Cancer is feared or being looked for, so a milder photo of the same lesion must not reassure."""
-    asked = case.open_referral is not None and not case.open_referral.second_read
-    return asked or case.biopsy_planned_at is not None or not all(map(case.planned_since, concerns(case)))
+    verdict, feared = case.newest_verdict, list(concerns(case))
+    watched = case.recall_on or (case.plan and case.plan.action is Action.REFER_ONWARD)
+    return bool(
+        (case.open_referral and not case.open_referral.second_read)
+        or (
+            verdict
+            and verdict.decision is not Decision.DISCHARGE
+            and not case.planned_since(verdict.created_at)
+        )
+        or case.biopsy_planned_at
+        or not all(map(case.planned_since, feared))
+        or (watched and (feared or any(each.result.refer_to_expert for each in case.assessments)))
+    )
+
+
+def urgency_now(case: Case) -> Urgency:
+    """A cancer named by a clinician, an expert or the laboratory counts as suspecting malignancy."""
+    named = {each.diagnosis for each in (*case.impressions, *case.standing_verdicts)}
+    concern = case.latest.presentation.concern
+    if case.lesion.cancer or not named.isdisjoint(CANCERS):
+        concern = concern.model_copy(update={"suspects_malignancy": True})
+    return urgency_of(case.latest.result, concern)
+
+
+def objection_to_result(case: Case, diagnosis: Pathology | None) -> str | None:
+    """A clear re-excision is a second specimen. As an amendment it would take the cancer off the record."""
+    found = case.histology
+    if not (found and found.is_cancer and diagnosis and not diagnosis.is_cancer):
+        return None
+    if not any(plan.action.takes_specimen and plan.created_at > found.created_at for plan in case.plans):
+        return None
+    return (
+        "A later specimen does not undo the cancer found earlier. Keep that diagnosis, and put this "
+        "result in the note. If the earlier result was wrong, withdraw it first."
+    )
 
 
 def biopsy_planned_at(case: Case) -> datetime | None:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
 from app.cases.access import visible_cases
-from app.cases.models import Case, CaseImage
+from app.cases.models import Case, CaseImage, ImageKind
 from app.patients.models import Lesion, Patient
 
 
@@ -17,7 +17,7 @@ def case_with_same_image(
     """A case of any patient but the one named that holds one of these files."""
     another = (Patient.identifier != (identifier or "")) | (Patient.issuer != (issuer or ""))
     cases = visible_cases(actor).join(CaseImage).join(Lesion).join(Patient)
-    cases = cases.where(CaseImage.sha256.in_(sha256s), another)
+    cases = cases.where(CaseImage.sha256.in_(sha256s), CaseImage.kind != ImageKind.WITHDRAWN, another)
     held = cases.with_for_update(read=True, key_share=True, of=Case)  # a row may be about to point to it
     with session.no_autoflush:
         return session.scalar(held.with_only_columns(Case.id).limit(1))

@@ -174,10 +174,15 @@ class CaseView(View):
 
     @property
     def verdict(self) -> VerdictView | None:
-        """The newest, whichever referral it answered or amended."""
-        referrals = (*self.earlier_referrals, self.referral)
-        verdicts = (referral.verdict for referral in referrals if referral and referral.verdict)
-        return max(verdicts, key=lambda verdict: verdict.created_at, default=None)
+        """The newest, even while a later referral waits."""
+        referrals = (self.referral, *reversed(self.earlier_referrals))
+        return next((referral.verdict for referral in referrals if referral and referral.verdict), None)
+
+    @property
+    def exported_outcome(self) -> str:
+        """Never `likely_benign` when histology, an expert or a clinician says otherwise."""
+        doubted = self.assessment.outcome is Outcome.LIKELY_BENIGN and not self.standing.reassuring
+        return "not_cleared" if doubted else self.assessment.outcome.value
 
     @classmethod
     def of(cls, case: Case) -> Self:

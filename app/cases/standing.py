@@ -6,7 +6,7 @@ from pydantic import Field
 
 from app.care.models import Action, Need
 from app.cases.models import Case, CaseStatus
-from app.cases.progress import concerns
+from app.cases.progress import concerns, fears_cancer
 from app.review.models import Decision
 from app.schemas import View
 from ml.assessment import Outcome
@@ -115,6 +115,8 @@ def _ruling(case: Case) -> tuple[str, str] | None:
         if plan and plan.action is not Action.DISCHARGE:
             planned = plan.action.label.lower()
             advice = f"The expert's verdict is: {decision}. Weigh it against the earlier plan: {planned}."
+        if not fears_cancer(verdict) and any(map(fears_cancer, case.standing_verdicts)):
+            advice += " An earlier verdict feared cancer: weigh both in your plan."
         return f"Expert: {decision}", advice
     if case.outcome is Outcome.LIKELY_BENIGN and _doubted(case):
         return (

@@ -21,7 +21,7 @@ from app.fhir.terminology import (
     RESULT,
     CodeSystem,
 )
-from ml.assessment import Assessment, Outcome
+from ml.assessment import Assessment
 
 _NOT_ASSESSED = concept(f"{HL7_SYSTEMS}/data-absent-reason", "not-performed", "Not Performed")
 
@@ -63,7 +63,7 @@ def _fact(name: str, value: Any) -> Json:
 
 
 def _assessment(case: CaseView) -> Json:
-    result, outcome = case.assessment, outcome_of(case)
+    result, outcome = case.assessment, case.exported_outcome
     words = result if outcome == result.outcome else case.standing
     return _observation(
         case,
@@ -77,12 +77,6 @@ def _assessment(case: CaseView) -> Json:
         derivedFrom=[reference("Media", case.image_id)],
         component=[{"code": RESULT.concept(code), **value} for code, value in _components(result)],
     )
-
-
-def outcome_of(case: CaseView) -> str:
-    """Never `likely_benign` when histology, an expert or a clinician says otherwise."""
-    doubted = case.assessment.outcome is Outcome.LIKELY_BENIGN and not case.standing.reassuring
-    return "not_cleared" if doubted else case.assessment.outcome
 
 
 def _components(result: Assessment) -> Iterator[tuple[str, Json]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from app.cases.models import Signoff
 from app.cases.schemas import CaseView
 from app.fhir.elements import Json, address_of, concept, percent, person, reference, resource
-from app.fhir.observations import entered_observations, observations, outcome_of
+from app.fhir.observations import entered_observations, observations
 from app.fhir.referrals import referrals_of
 from app.fhir.subjects import device_of, identifiers_of, meta_of, subject_of
 from app.fhir.terminology import CASE_STATUS, DECISION, DIAGNOSIS, LOINC, OUTCOME, PLAN, RESULT
@@ -70,7 +70,7 @@ def _conclusion_codes(case: CaseView) -> Iterator[Json]:
         yield DECISION.concept(verdict.decision)
     if case.plan and case.plan.assessment_id == case.assessment_id:
         yield PLAN.concept(case.plan.action)
-    yield OUTCOME.concept(outcome_of(case))
+    yield OUTCOME.concept(case.exported_outcome)
     yield CASE_STATUS.concept(case.status)
 
 
@@ -96,6 +96,9 @@ def risk_assessments(case: CaseView) -> list[Json]:
             reasonReference=[reference("DiagnosticReport", case.id)],
             basis=[reference("Media", case.image_id), *basis],
             prediction=[{"outcome": code, "probabilityDecimal": percent(risk)} for code, risk in risks],
-            note=[{"text": "Probabilities are percentages, from 0 to 100. They are not a diagnosis."}],
+            note=[
+                {"text": _conclusion(case) if case.standing.sets_model_aside else ""},
+                {"text": "Probabilities are percentages, from 0 to 100. They are not a diagnosis."},
+            ],
         )
     ]

@@ -7,12 +7,12 @@ from tempfile import TemporaryFile
 from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import ColumnElement, Select, exists, func, select
 from sqlalchemy.orm import aliased
 
 from app.accounts.actor import Actor
 from app.audit.trail import audit
-from app.cases.models import Case, CaseAssessment
+from app.cases.models import Case, CaseAssessment, CaseImage, ImageKind
 from app.clinic import Clinic
 from app.errors import Conflict, Unavailable
 from app.histology.models import Histology, Pathology, stands
@@ -64,7 +64,7 @@ def _confirmed() -> Select[CaseAssessment, Lesion, Pathology | None]:
     superseded = exists().where(
         later.case_id == CaseAssessment.case_id,
         later.number > CaseAssessment.number,
-        later.outcome != Outcome.RETAKE,
+        _usable(later),
     )
     return (
         select(CaseAssessment, Lesion, Histology.diagnosis)
@@ -72,8 +72,13 @@ def _confirmed() -> Select[CaseAssessment, Lesion, Pathology | None]:
         .join(Case, Case.id == Histology.case_id)
         .join(Lesion, Lesion.id == Case.lesion_id)
         .join(CaseAssessment, CaseAssessment.case_id == Case.id)
-        .where(stands(), CaseAssessment.outcome != Outcome.RETAKE, ~superseded)
+        .where(stands(), _usable(CaseAssessment), ~superseded)
     )
+
+
+def _usable(assessment: type[CaseAssessment]) -> ColumnElement[bool]:
+    withdrawn = exists().where(CaseImage.id == assessment.image_id, CaseImage.kind == ImageKind.WITHDRAWN)
+    return (assessment.outcome != Outcome.RETAKE) & ~withdrawn
 
 
 def _audited_cases(clinic: Clinic, actor: Actor) -> Iterator[Confirmed]:

@@ -6,13 +6,12 @@ from app.accounts.actor import Actor
 from app.cases.access import lock_case
 from app.cases.changes import record_change
 from app.cases.models import Case
+from app.cases.progress import urgency_now
 from app.cases.schemas import CaseView
 from app.clinic import Clinic
 from app.review.models import Referral
 from app.review.schemas import NewReferral
-from app.review.urgency import urgency_of
 from app.storage.tables import now
-from ml.vocabulary import CANCERS
 
 
 def refer_case(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewReferral) -> CaseView:
@@ -24,10 +23,7 @@ def refer_case(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewReferral)
 
 def open_referral(case: Case, actor: Actor, *, question: str = "", second_read: bool = False) -> None:
     """A case already in the queue gains the question, and can only become more urgent."""
-    concern = case.latest.presentation.concern
-    if any(impression.diagnosis in CANCERS for impression in case.impressions):
-        concern = concern.model_copy(update={"suspects_malignancy": True})
-    urgency = urgency_of(case.latest.result, concern)
+    urgency = urgency_now(case)
     due_at = now() + urgency.time_allowed
     if (referral := case.open_referral) is None:
         case.referrals.append(
@@ -42,6 +38,8 @@ def open_referral(case: Case, actor: Actor, *, question: str = "", second_read: 
             )
         )
         return
+    if question or case.latest.result.refer_to_expert:
+        referral.second_read = False  # it now waits for a reason, and no longer by chance
     if question not in referral.question:
         referral.question = f"{referral.question}\n\n{question}".strip()
     if urgency.time_allowed < referral.urgency.time_allowed:

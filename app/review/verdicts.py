@@ -39,7 +39,8 @@ def give_verdict(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewVerdict
 
 
 def _amended_referral(case: Case, verdict_id: UUID) -> Referral:
-    for referral in case.referrals:
-        if referral.verdict and referral.verdict.id == verdict_id:
-            return referral
-    raise Conflict("Only a verdict that still stands can be amended.", code="stale_verdict", field="amends")
+    """An older verdict, once amended, would pass for the last word and hide the one given after it."""
+    newest = case.newest_verdict
+    if newest is None or newest.id != verdict_id:
+        raise Conflict("Only the case's newest verdict can be amended.", code="stale_verdict", field="amends")
+    return next(referral for referral in case.referrals if referral.verdict is newest)

@@ -164,3 +164,12 @@ def test_a_batch_is_forgotten_a_month_after_it_ends(api, clinic):
         )
     prune_batches(clinic)
     assert [batch["id"] for batch in all_pages(client, "/api/v1/batches")] == [running["id"]]
+
+
+def test_the_results_never_call_a_proven_cancer_likely_benign(desk, image_ending):
+    batch = new_batch(desk.client, {"a.jpg": image_ending("likely_benign")})
+    finish(desk.clinic, batch)
+    desk.do(files_of(desk.client, batch)["a.jpg"]["case"]["id"], "histology", diagnosis="mel")
+    results = desk.client.get(f"/api/v1/batches/{batch['id']}/results.csv").text
+    assert "not_cleared" in results
+    assert "likely_benign" not in results

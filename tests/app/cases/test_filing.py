@@ -5,13 +5,8 @@ from sqlalchemy import select
 
 from app.audit.models import AuditEvent
 from app.histology.models import MissedCancer
-from tests.app.care.desk import Desk, in_days
+from tests.app.care.desk import in_days
 from tests.samples import new_case, picture
-
-
-@pytest.fixture
-def desk(clinic, api):
-    return Desk(clinic, api())
 
 
 def of(identifier, issuer=None):
@@ -88,3 +83,22 @@ def test_a_context_photo_is_stored_and_never_assessed(api):
     refused = client.post("/api/v1/cases", files={"image": picture(), "context_image": b"not a photo"})
     assert refused.status_code == 422
     assert "context_image" in refused.text
+
+
+@pytest.mark.parametrize(("age", "status"), [(9, "awaiting_review"), (40, "assessed")])
+def test_a_benign_case_moved_to_a_childs_record_is_referred(desk, age, status):
+    new_case(desk.client, {"patient": {"identifier": "A", "age": age}})
+    assert move(desk, desk.case("likely_benign"), of("A")).json()["status"] == status
+
+
+def test_a_benign_case_moved_onto_a_nail_lesion_is_referred(desk):
+    lesion_id = desk.get(desk.case("retake", site="nail")).json()["lesion"]["id"]
+    moved = move(desk, desk.case("likely_benign"), {"lesion_id": lesion_id}).json()
+    assert "this site (nail" in moved["referral"]["question"]
+
+
+def test_a_move_that_changes_nothing_is_audited_as_a_read(desk):
+    case = new_case(desk.client)
+    move(desk, case["id"], {"lesion_id": case["lesion"]["id"]})
+    with desk.clinic.db.read() as session:
+        assert "case.viewed" in session.scalars(select(AuditEvent.action)).all()

@@ -52,7 +52,7 @@ def addresses(route, theirs):
     if route.permission.role is Role.ADMIN:
         known = {**theirs.ids, "kind": "patients", "subject_id": theirs.ids["patient_id"]}
         return [re.sub(r"\{(.*?)\}", lambda name: known.get(name[1], theirs.image_id), route.path)]
-    return [route.path.format(**theirs.ids)]  # a new kind of id needs a record in `theirs`
+    return [route.path.format(**theirs.ids, image_id=theirs.image_id)]  # a new kind of id needs a record
 
 
 def body(method, path, theirs):
@@ -68,6 +68,7 @@ def body(method, path, theirs):
         "/plans?": {"action": "biopsy"},
         "/(impressions?|histology)": {"diagnosis": "nv"},
         "/verdicts?": {"decision": "discharge"},
+        "/withdraw-photo": {"image_id": theirs.image_id},
         "/seen": {"verdict_id": theirs.image_id},
         "/patients/search": {"identifier": IDENTIFIER[:4]},
         "/cases/search": {"patient_identifier": IDENTIFIER},

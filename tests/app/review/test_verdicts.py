@@ -54,3 +54,21 @@ def test_a_new_photo_that_an_expert_asked_for_goes_back_to_the_queue(reviewer):
     case = reviewer.post(f"{url}/retake", files={"image": picture(1)}).json()
     assert (case["status"], case["referral"]["verdict"]) == ("awaiting_review", None)
     assert case["earlier_referrals"][0]["verdict"]["decision"] == "new_photo"
+
+
+def test_amending_an_older_verdict_cannot_hide_a_newer_one(desk):
+    case_id = desk.case("likely_benign")
+    older = desk.verdict(case_id, "discharge")["referral"]["verdict"]["id"]
+    desk.verdict(case_id, "biopsy")
+    assert (
+        desk.post(case_id, "verdicts", decision="discharge", amends=older).json()["code"] == "stale_verdict"
+    )
+
+
+def test_a_second_opinion_does_not_settle_a_call_for_biopsy(desk):
+    case_id = desk.case("likely_benign")
+    desk.verdict(case_id, "biopsy", diagnosis="mel")
+    second = desk.verdict(case_id, "discharge")["referral"]["verdict"]["id"]
+    case = desk.do(case_id, "seen", verdict_id=second)
+    assert (case["standing"]["reassuring"], case["need"]) == (False, "plan")
+    assert "earlier verdict feared cancer" in case["standing"]["advice"]
