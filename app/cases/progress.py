@@ -94,7 +94,8 @@ def is_unsettled(case: Case) -> bool:
 
 def urgency_now(case: Case) -> Urgency:
     """A cancer named by a clinician, an expert or the laboratory counts as suspecting malignancy."""
-    named = {each.diagnosis for each in (*case.impressions, *case.standing_verdicts)}
+    named = {each.diagnosis for each in case.impressions}
+    named |= {each.diagnosis for each in case.standing_verdicts}
     concern = case.latest.presentation.concern
     if case.lesion.cancer or not named.isdisjoint(CANCERS):
         concern = concern.model_copy(update={"suspects_malignancy": True})
