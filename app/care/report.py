@@ -12,7 +12,8 @@ from app.cases.models import Signoff
 from app.cases.reading import show_cases
 from app.cases.schemas import CaseView
 from app.clinic import Clinic
-from app.web.filters import label, probability
+from app.web.filters import label, millimetres, probability, threshold
+from app.web.risk_scale import explain_risk
 from ml.presentation import Concern
 from ml.vocabulary import FINDINGS
 
@@ -38,7 +39,6 @@ class Report:
         identity = patient.identifier or "Not identified"
         age = None if patient.age is None else f"{patient.age} years"
         skin = patient.fitzpatrick and f"skin type {patient.fitzpatrick}"
-        size = lesion.size_mm and f"{lesion.size_mm:g} mm"
         return _filled(
             (
                 "Patient",
@@ -46,7 +46,7 @@ class Report:
                     identity + (f" ({patient.issuer})" if patient.issuer else ""), age, patient.sex, skin
                 ),
             ),
-            ("Lesion", _joined(lesion.site and lesion.site.label, lesion.side, size)),
+            ("Lesion", _joined(lesion.site and lesion.site.label, lesion.side, millimetres(lesion.size_mm))),
             ("Assessed", self._time(case.assessed_at)),
             ("Entered by", case.created_by.name),
             (
@@ -128,9 +128,16 @@ class Report:
         yield "Model's result", result.outcome.label + " (set aside: see the conclusion)" * set_aside
         if (image := result.image) and not set_aside:
             ranked = sorted(image.probabilities.items(), key=lambda each: -each[1])[:_LIKELIEST]
-            yield "Cancer risk", f"{probability(image.cancer_risk)}, from the image"
+            limits = self.case.thresholds
+            yield (
+                "Cancer risk",
+                f"{probability(image.cancer_risk)}, from the image (low: under "
+                f"{threshold(limits.benign_cancer_risk)}; high: from "
+                f"{threshold(limits.suspicious_cancer_risk)}). {explain_risk(result, limits)}",
+            )
             yield "Differential", "; ".join(f"{each.label} {probability(chance)}" for each, chance in ranked)
-            yield "Cannot rule out", "; ".join(each.label for each in image.cannot_rule_out)
+            listed = "; ".join(each.label for each in image.cannot_rule_out)
+            yield "Cannot rule out", f"{listed}. Diagnoses outside this list remain possible."
         yield "Reasons", " ".join(reason.message for reason in result.reasons)
 
     def _by(self, name: str, moment: datetime) -> str:

@@ -18,11 +18,20 @@ _PROPER_NAMES: dict[str, str] = {
 
 def probability(value: float) -> str:
     """A model's estimate. It is never certain, so it never reads 0% or 100%."""
-    if value < 0.01:
-        return "<1%"
+    if value < 0.001:
+        return "<0.1%"
     if value > 0.99:
         return ">99%"
-    return f"{value:.0%}"
+    # The thresholds for a likely benign result are a percent or two, so tenths decide outcomes.
+    return f"{value:.1%}" if value < 0.0995 else f"{value:.0%}"
+
+
+def threshold(value: float) -> str:
+    return f"{value * 100:.4g}%"
+
+
+def millimetres(size: float | None) -> str:
+    return f"{size:g} mm" if size else ""
 
 
 def percent(value: float, digits: int = 0) -> str:
@@ -59,4 +68,7 @@ def attributes(values: Mapping[str, object]) -> Markup:
     )
 
 
-FILTERS = {f.__name__: f for f in (probability, percent, svg_percent, points, label, options, attributes)}
+FILTERS = {
+    f.__name__: f
+    for f in (probability, threshold, millimetres, percent, svg_percent, points, label, options, attributes)
+}

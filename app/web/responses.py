@@ -15,6 +15,7 @@ from app.patients.models import Side
 from app.web.assets import static_url
 from app.web.filters import FILTERS
 from app.web.navigation import navigation_for
+from app.web.risk_scale import explain_risk, scale_position
 from ml.photos.decode import MAX_BYTES
 from ml.photos.formats import IMAGE_SUFFIXES
 from ml.presentation import Concern
@@ -41,7 +42,9 @@ templates.globals.update(
     {terms.__name__: terms for terms in (Action, Diagnosis, Ethnicity, Geography, Sex, Side, Site)},
     static=static_url,
     query_with=query_with,
-    model_in_use=lambda request: clinic_of(request).model.current().assessor.bundle.version,
+    bundle_in_use=lambda request: clinic_of(request).model.current().assessor.bundle,
+    scale_position=scale_position,
+    explain_risk=explain_risk,
     CANCERS=CANCERS,
     FINDINGS=FINDINGS,
     CONCERNS={name: field.title for name, field in Concern.model_fields.items()},

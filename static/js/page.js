@@ -55,6 +55,9 @@ document.addEventListener("keydown", (event) => {
   control.click();
 });
 
+// Closing a dialog that shows a new key or link reloads the page: the secret goes, and the new row appears.
+document.addEventListener("close", ({ target }) => target.querySelector("[data-secret]") && location.reload(), true);
+
 // Reports are written on the server, in the zone that this names.
 document.cookie = `lesionwise_zone=${dates.resolvedOptions().timeZone}; path=/; samesite=lax`;
 addEventListener("load", () => location.hash === "#print" && document.querySelector("[data-prints]")?.click());

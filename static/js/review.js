@@ -4,8 +4,8 @@ const verdict = document.getElementById("verdict");
 const viewer = document.querySelector(".viewer");
 let edited = false;
 
-for (const [tool, key] of Object.entries({ overlay: "h", in: "z", fullscreen: "f" })) {
-  viewer.querySelector(`[data-tool=${tool}]`)?.setAttribute("data-shortcut", key);
+for (const [tool, key] of Object.entries({ in: "z", fullscreen: "f" })) {
+  viewer.querySelector(`[data-tool=${tool}]`).setAttribute("data-shortcut", key);
 }
 // A shortcut leaves the focus on its button. On the image, the arrows move it and Enter still records.
 document.addEventListener("keyup", ({ key, target }) => {

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.samples import PASSWORD
 
 DESKTOP = {"width": 1440, "height": 900}
+TABLET = {"width": 820, "height": 1180}
 PHONE = {"width": 360, "height": 740}
 
 
@@ -30,13 +31,14 @@ def finding(page, label, state):
 
 
 def check_page(page):
-    """At desktop and phone width: axe-core finds nothing, and nothing scrolls sideways."""
+    """axe-core finds nothing at desktop and phone width, and nothing scrolls sideways, on a tablet either."""
     page.wait_for_load_state()
     expect(page.locator("footer")).to_contain_text("not a cleared medical device")
     before = page.viewport_size
-    for size in (DESKTOP, PHONE):
+    for size in (DESKTOP, TABLET, PHONE):
         page.set_viewport_size(size)
-        results = Axe().run(page)
-        assert results.violations_count == 0, results.generate_report()
+        if size is not TABLET:
+            results = Axe().run(page)
+            assert results.violations_count == 0, results.generate_report()
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
     page.set_viewport_size(before)

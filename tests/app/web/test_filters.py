@@ -8,10 +8,12 @@ from ml.vocabulary import Diagnosis, Geography, Sex
 
 @given(st.floats(0, 1.0001))
 def test_a_probability_never_reads_as_certain(value):
-    assert probability(value) not in ("0%", "100%")
+    assert probability(value) not in ("0%", "0.0%", "100%")
 
 
-@pytest.mark.parametrize(("value", "text"), [(0, "<1%"), (0.01, "1%"), (0.426, "43%"), (0.995, ">99%")])
+@pytest.mark.parametrize(
+    ("value", "text"), [(0, "<0.1%"), (0.0124, "1.2%"), (0.0996, "10%"), (0.426, "43%"), (0.995, ">99%")]
+)
 def test_probability(value, text):
     assert probability(value) == text
 
