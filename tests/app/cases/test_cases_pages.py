@@ -81,8 +81,9 @@ def test_a_result_is_never_certain_and_a_low_bcc_score_is_not_benign(clinic, bro
     page = client.get(f"/cases/{arranged_case(clinic, client.user, 'likely_benign', risk=1e-9)}").text
     assert page.count('class="member"') == 30
     assert not re.search(r"\b(0|100)%", words(page))
-    assert "does not make a lesion benign" in words(page)
     assert "outcome tone-good" in page
+    with_findings = client.get(send(client, {"findings.vessels": "false"}).headers["Location"]).text
+    assert "does not make a lesion benign" in words(with_findings)
 
 
 def test_changed_findings_replace_the_old_even_by_nothing(browser_client):
