@@ -59,7 +59,7 @@ def decide(
         "image_findings_disagree": _disagreement(image, evidence, presentation, by_scores.outcome),
     }
     reasons = [Reason(code=code, message=message) for code, message in possible.items() if message]
-    reasons += _clinical_reasons(presentation, concern_is_met=suspicious)
+    reasons += clinical_reasons(presentation, concern_is_met=suspicious)
     if suspicious:
         cancer = max(risks, key=risks.__getitem__).label
         summary = f"Suspicious for {cancer[0].lower()}{cancer[1:]}."
@@ -70,7 +70,7 @@ def decide(
 
 
 def decide_retake(problems: list[Reason], presentation: Presentation) -> Decision:
-    reasons = list(_clinical_reasons(presentation))
+    reasons = list(clinical_reasons(presentation))
     summary = "This photo cannot be assessed, which says nothing about the lesion."
     return Decision(Outcome.RETAKE, bool(reasons), summary, problems + reasons)
 
@@ -78,7 +78,7 @@ def decide_retake(problems: list[Reason], presentation: Presentation) -> Decisio
 def decide_without_model(presentation: Presentation) -> Decision:
     failed = Reason(code="model_failed", message="The model failed on this case, so an expert must see it.")
     summary = "The image could not be assessed."
-    return Decision(Outcome.UNCERTAIN, True, summary, [failed, *_clinical_reasons(presentation)])
+    return Decision(Outcome.UNCERTAIN, True, summary, [failed, *clinical_reasons(presentation)])
 
 
 def _raised_by_findings(image: ImageResult, bcc: BccScores) -> dict[Diagnosis, float]:
@@ -100,7 +100,7 @@ def _disagreement(image: ImageResult, evidence: float, presentation: Presentatio
     return ""
 
 
-def _clinical_reasons(presentation: Presentation, *, concern_is_met: bool = False) -> Iterator[Reason]:
+def clinical_reasons(presentation: Presentation, *, concern_is_met: bool = False) -> Iterator[Reason]:
     patient, site, concern = presentation.patient, presentation.lesion.site, presentation.concern
     gaps = {
         f"patients under {ADULT_AGE}": patient.age is not None and patient.age < ADULT_AGE,

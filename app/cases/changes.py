@@ -8,25 +8,24 @@ from app.audit.trail import audit
 from app.cases import progress
 from app.cases.access import lock_related
 from app.cases.change_clock import change_time
+from app.cases.follow_up import warn_later_visits
 from app.cases.models import Case
 from app.cases.schemas import CaseView
 from app.histology.missed import track_missed_cancer
 from app.histology.models import MALIGNANT, Histology, stands
 from app.patients.models import Lesion
-from app.review.urgency import urgency_of
 from app.webhooks.events import announce_changes
 
 
 def record_change(session: Session, actor: Actor, case: Case, action: str, **details: str) -> CaseView:
     """Bring the derived columns up to date and audit the change, inside the caller's transaction."""
+    is_new = case not in session
     if case.histology_results:
         for other in note_cancer(session, case.lesion, case):
             record_change(session, actor, other, "case.lesion_histology_changed", case_id=str(case.id))
         track_missed_cancer(session, case)
     case.outcome = case.latest.outcome
-    case.urgency = urgency_of(case.latest.result, case.latest.presentation.concern)
-    if referral := case.open_referral:
-        case.urgency = referral.urgency
+    case.urgency = referral.urgency if (referral := case.open_referral) else progress.urgency_now(case)
     case.status = progress.status_of(case)
     case.signoff = progress.signoff_of(case)
     case.need = progress.need_of(case)
@@ -37,6 +36,8 @@ def record_change(session: Session, actor: Actor, case: Case, action: str, **det
     audit(session, actor, action, subject_id=case.id, **details)
     session.flush()
     announce_changes(session)
+    for later in [] if is_new else warn_later_visits(session, case):
+        record_change(session, actor, later, "case.earlier_concern_noted", case_id=str(case.id))
     return CaseView.of(case)
 
 

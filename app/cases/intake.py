@@ -124,16 +124,19 @@ def add_context_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: byt
             return record_change(session, actor, case, "case.context_added")
 
 
-def reassess_case(clinic: Clinic, actor: Actor, *, case_id: UUID, presentation: Presentation) -> CaseView:
-    """Assess the image again under the model now in use. Parts of `presentation` left unset are kept."""
+def reassess_case(
+    clinic: Clinic, actor: Actor, *, case_id: UUID, presentation: Presentation, image_id: UUID | None = None
+) -> CaseView:
+    """Assess the image, or another of the case's, under the model now in use. Unset parts are kept."""
     with clinic.db.read() as session:
         latest = find_case(session, actor, case_id).latest
     changed = {part: getattr(presentation, part) for part in presentation.model_fields_set}
-    photo = read_photo(clinic.images.get(latest.image_id))
+    image_id = image_id or latest.image_id
+    photo = read_photo(clinic.images.get(image_id))
     assessment = _assess(clinic, photo, latest.presentation.model_copy(update=changed))
     with clinic.db.write() as session:
         case = lock_as_assessed(session, actor, case_id, latest.id)
-        _attach(case, actor, assessment, session.get_one(CaseImage, latest.image_id))
+        _attach(case, actor, assessment, session.get_one(CaseImage, image_id))
         case.lesion.site = assessment.presentation.lesion.site or case.lesion.site
         return record_change(session, actor, case, "case.reassessed")
 

@@ -54,6 +54,16 @@ _FIELD_BY_HEADING = {heading: name for name, headings in _ALL_HEADINGS.items() f
 # Published columns that resemble ours: MILK10k's machine scores, and the ISIC Archive's details.
 _FOREIGN_PREFIXES = ("monet_", "mel_", "anatom_site_", "skin_tone", "lesion_id", "patient_id")
 _SPECIAL_SITE = "anatom_site_special"
+# Words that give away a column about something which would refer the case.
+_TELLING_WORDS = {
+    "age": {"dob", "birth", "birthdate", "birthday", "born"},
+    "fitzpatrick": {"phototype", "fst"},
+    "site": {"location", "localization", "localisation", "anatomy", "anatomic", "anatomical"},
+    "changing": {"change", "changed", "changes", "evolving", "evolution", "grew", "growing"},
+    "bleeding": {"bleed", "bleeds", "bled"},
+    "suspects_malignancy": {"concern", "concerns", "suspicious", "suspected", "impression"},
+    "asks_expert": {"question"},
+}
 
 _SEXES = {sex.value: sex for sex in Sex} | {"f": Sex.FEMALE, "woman": Sex.FEMALE, "w": Sex.FEMALE}
 _SEXES |= {"m": Sex.MALE, "man": Sex.MALE, "o": Sex.OTHER}
@@ -99,9 +109,8 @@ class PresentationReader:
         absent = [name for name, column in self._columns.items() if column is None]
         for column in table.columns:
             if meant := _probably_meant(column, absent):
-                raise table.error(
-                    f"This looks like {quoted(meant)}. Rename it to that, or remove it.", column
-                )
+                advice = 'Give it in years under "age"' if meant == "age" else "Rename it to that"
+                raise table.error(f"This looks like {quoted(meant)}. {advice}, or remove it.", column)
 
     def image_id(self, row: Row) -> str:
         return image_id_of(row.required_text(self._image_column))
@@ -169,6 +178,7 @@ def _probably_meant(column: str, absent: Collection[str]) -> str | None:
         lengthened = words >= set(own) if name not in _HEADINGS else bare.startswith(f"{own[0]}_")
         shortened = len(bare) >= 5 and bare != "scale" and (name.startswith(bare) or words <= set(own))
         reworded = own[0] in words and len(own[0]) > 8  # such as arborizing_vessels
-        if lengthened or reworded or (shortened and name in _FINDING_HEADINGS):
+        telling = not words.isdisjoint(_TELLING_WORDS.get(name, ()))
+        if lengthened or reworded or telling or (shortened and name in _FINDING_HEADINGS):
             return name
     return None

@@ -82,3 +82,18 @@ def test_a_repeated_row_is_harmless():
 def test_an_error_names_the_place_and_the_cause(text, message):
     with pytest.raises(TableError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("heading", "meant"),
+    [
+        ("Date of birth", "age"),
+        ("Phototype", "fitzpatrick"),
+        ("Body location", "site"),
+        ("Recent change", "changing"),
+        ("Impression", "suspects_malignancy"),
+    ],
+)
+def test_a_column_that_could_refer_the_case_is_not_silently_dropped(heading, meant):
+    with pytest.raises(TableError, match=f'looks like "{meant}"'):
+        read_presentations(f"image_id,{heading}\na,1\n".encode())
