@@ -11,22 +11,34 @@ from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES
 Floats = NDArray[np.float64]
 
 
+class Scaling(Result):
+    """Turns log-probabilities l into calibrated logits: l / temperature + tail_weight * l^3 + offset."""
+
+    temperature: float = Field(gt=0)
+    tail_weight: float = Field(
+        ge=0, description="Removes the floor that label smoothing leaves under every class."
+    )
+    class_offsets: tuple[float, ...] = Field(description="Restore the classes' natural frequencies.")
+
+    def probabilities(self, logits: NDArray[np.float32]) -> Floats:
+        """[..., classes] in and out."""
+        logs = logits - np.log(_totals(np.exp(logits, dtype=np.float64)))
+        odds = np.exp(logs * (1 / self.temperature + self.tail_weight * logs * logs) + self.class_offsets)
+        return odds / _totals(odds)
+
+
 class Calibration(Result):
     """Fitted on the calibration split, through the served graphs."""
 
-    temperature: float = Field(gt=0)
-    class_offsets: tuple[float, ...] = Field(description="Added to the logits: restores natural prevalence.")
+    scaling: Scaling
     coverage: float = Field(description="How often the true class should be in `cannot_rule_out`.")
     rule_out_below: tuple[float, ...] = Field(description="For each class, its conformal threshold.")
     distance_limits: tuple[float, ...]
     min_dermoscopy_logit: float
 
 
-def pass_probabilities(logits: NDArray[np.float32], temperature: float, offsets: tuple[float, ...]) -> Floats:
-    """[..., classes] in and out."""
-    scaled = logits / np.float64(temperature) + offsets
-    odds: Floats = np.exp(scaled - scaled.max())
-    return odds / (odds @ np.ones(len(offsets)))[..., None]
+def _totals(odds: Floats) -> Floats:
+    return odds @ np.ones((odds.shape[-1], 1))  # far quicker than `sum` over so short an axis
 
 
 def entropy(probabilities: Floats) -> Floats:
@@ -36,8 +48,7 @@ def entropy(probabilities: Floats) -> Floats:
 
 
 def summarise(output: Output, calibration: Calibration) -> ImageResult:
-    passes = pass_probabilities(output.logits, calibration.temperature, calibration.class_offsets)
-    members = passes.mean(1)
+    members = calibration.scaling.probabilities(output.logits).mean(1)
     mean = members.mean(0)
     total, ambiguity = float(entropy(mean)), float(entropy(members).mean())
     ranked = np.argsort(-mean).tolist()

@@ -15,6 +15,7 @@ _GREY_SPREAD = 1.5
 # Rounding and JPEG blocks leave this much detail in any picture, however blurred.
 _DETAIL_FLOOR = 0.7
 _MIN_FINE_DETAIL, _MIN_MEDIUM_DETAIL = 0.045, 0.35
+_MIN_DETAIL_GROWTH = 0.185
 _NOISE_DETAIL = 0.9
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -55,12 +56,15 @@ def _fault_in_pixels(view: NDArray[np.uint8]) -> str | None:
         return "overexposed"
     across = np.ascontiguousarray(luma.T)
     at_1, at_2, at_4, at_8 = (_detail(across, step) for step in (1, 2, 4, 8))
-    # Blur takes fine detail and leaves coarse. The second test sees through sensor noise.
+    # Blur takes fine detail and leaves coarse. The second test sees through light sensor noise.
     if at_1 - _DETAIL_FLOOR < _MIN_FINE_DETAIL * at_8 or at_2 - _DETAIL_FLOOR < _MIN_MEDIUM_DETAIL * at_4:
         return "blurred"
     # In noise, near pixels differ as much as far ones, and that is all the variation there is.
     if at_2 > _NOISE_DETAIL * at_8 and luma.std() < 0.5 * at_8:
         return "noise"
+    # Heavy noise adds the same power at every step, so the differences between steps are free of it.
+    if at_4**2 - at_2**2 < _MIN_DETAIL_GROWTH * (at_8**2 - at_2**2):
+        return "blurred"
     if _colour_beyond_brightness(lines[:, ::4].reshape(-1, 3), luma[:, ::4].ravel()) < _GREY_SPREAD:
         return "greyscale"
     return None

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from ml.assessment import ImageResult
 from ml.datasets import labels_of, photo_of
-from ml.emcd import Calibration, Floats, pass_probabilities, summarise
+from ml.emcd import Calibration, Floats, Scaling, summarise
 from ml.network import ImageNetwork, Output
 from ml.tables.labelled import LabelledImage
 from ml.thresholds import Thresholds
@@ -20,9 +20,11 @@ from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES, Diagnosis
 COVERAGE = 0.9
 # An easy class reaches its coverage at a high threshold, but one chance in ten is not ruled out.
 NEVER_RULED_OUT_FROM = 0.1
-# Half of what is promised for melanoma, since other lesions and centres do worse than these.
-MISSED_SHARE = 0.015
-MAX_BENIGN_CANCER_RISK = 0.03
+# A third of the 3% aimed at for melanoma, since other centres miss two or three times as many.
+MISSED_SHARE = 0.01
+# The threshold on melanoma's own probability would, alone, miss this share.
+MELANOMA_GUARD_SHARE = 0.02
+MAX_BENIGN_CANCER_RISK = 0.05
 # "Suspicious" starts as high in this range as it can with so many of each source between the thresholds.
 SUSPICIOUS_RANGE, BETWEEN_SHARE = (0.2, 0.5), 0.27
 HIGH_ENTROPY_SHARE = 0.02
@@ -30,6 +32,7 @@ UNFAMILIAR_SHARE = 0.005
 # Other dermatoscopes score lower than those here, and should not be asked for a retake.
 DERMOSCOPY_MARGIN = 2.0
 OFFSET_PULL = 2.0
+PASSES_FOR_FITTING = 2
 
 
 @dataclass(frozen=True)
@@ -68,28 +71,11 @@ def _fit_calibration(
     outputs: list[Output], labels: NDArray[np.int64], class_counts: tuple[int, ...]
 ) -> Calibration:
     logits = np.stack([output.logits for output in outputs])
-    # Training drew classes by the square root of their frequency; these offsets undo that.
-    expected_offsets = np.log1p(class_counts) / 2
-    expected_offsets -= expected_offsets.mean()
-
-    def probabilities(parameters: Floats, logits: NDArray[np.float32]) -> Floats:
-        return np.asarray(
-            pass_probabilities(logits, math.exp(parameters[0]), tuple(parameters[1:])).mean((1, 2))
-        )
-
-    def loss(parameters: Floats) -> float:
-        of_truth = probabilities(parameters, logits[:, :, :2])[np.arange(len(labels)), labels]
-        return float(
-            -np.log(of_truth).sum() + OFFSET_PULL * np.square(parameters[1:] - expected_offsets).sum()
-        )
-
-    bounds = [(-1.5, 1.5)] + [(-10.0, 10.0)] * len(DIAGNOSES)
-    fitted = minimize(loss, np.r_[0, expected_offsets], method="L-BFGS-B", bounds=bounds, tol=1e-6).x
-    calibrated = probabilities(fitted, logits)
+    scaling = _fit_scaling(logits[:, :, :PASSES_FOR_FITTING], labels, class_counts)
+    calibrated = scaling.probabilities(logits).mean((1, 2))
     dermoscopy = np.quantile([output.dermoscopy_logit for output in outputs], 0.001)
     return Calibration(
-        temperature=math.exp(fitted[0]),
-        class_offsets=fitted[1:].tolist(),
+        scaling=scaling,
         coverage=COVERAGE,
         rule_out_below=tuple(
             min(conformal_threshold(calibrated[labels == column, column], 1 - COVERAGE), NEVER_RULED_OUT_FROM)
@@ -99,6 +85,29 @@ def _fit_calibration(
             [output.distances for output in outputs], 1 - UNFAMILIAR_SHARE, axis=0
         ).tolist(),
         min_dermoscopy_logit=float(dermoscopy - DERMOSCOPY_MARGIN),
+    )
+
+
+def _fit_scaling(
+    logits: NDArray[np.float32], labels: NDArray[np.int64], class_counts: tuple[int, ...]
+) -> Scaling:
+    # Training drew classes by the square root of their frequency; these offsets would undo that.
+    expected_offsets = np.log1p(class_counts) / 2
+    expected_offsets -= expected_offsets.mean()
+
+    def scaling(parameters: Floats) -> Scaling:
+        # In units that give each parameter a like effect on the loss.
+        sharpness, tail, *offsets = parameters.tolist()
+        return Scaling(temperature=1 / sharpness, tail_weight=tail / 50, class_offsets=tuple(offsets))
+
+    def loss(parameters: Floats) -> float:
+        of_truth = scaling(parameters).probabilities(logits).mean((1, 2))[np.arange(len(labels)), labels]
+        pull = OFFSET_PULL * np.square(parameters[2:] - expected_offsets).sum()
+        return float(pull - np.log(of_truth + 1e-12).sum())
+
+    bounds = [(0.1, 4.0), (0.0, 4.0)] + [(-10.0, 10.0)] * len(DIAGNOSES)
+    return scaling(
+        minimize(loss, np.r_[1, 0, expected_offsets], method="L-BFGS-B", bounds=bounds, tol=1e-6).x
     )
 
 
@@ -124,19 +133,23 @@ class Scored:
 
 
 def choose_thresholds(*, everything: Scored, cancers: Scored, views_of_each_cancer: int) -> Thresholds:
-    """Melanoma gets its own threshold, as easy BCCs would hide missed melanomas in a pooled one."""
+    """Melanomas count apart from the other cancers, as easy BCCs would hide them in a pooled share."""
 
-    def missing_few(scores: Floats) -> float:
-        enough = len(scores) / views_of_each_cancer * MISSED_SHARE >= 1
-        return conformal_threshold(scores, MISSED_SHARE) if enough else 0.0
+    def missing(share: float, scores: Floats) -> float:
+        enough = len(scores) / views_of_each_cancer * MELANOMA_GUARD_SHARE >= 1
+        return conformal_threshold(scores, share) if enough else 0.0
 
     is_melanoma = cancers.labels == Diagnosis.MEL.column
-    others, sources = cancers.cancer_risk[~is_melanoma], cancers.sources[~is_melanoma]
-    by_source = [missing_few(others[sources == source]) for source in set(sources)]
-    # A source with too few cancers to set a threshold still counts in the pooled one.
-    benign = min(MAX_BENIGN_CANCER_RISK, missing_few(others), *filter(None, by_source))
-    if_still_clearable = np.where(cancers.cancer_risk < benign, cancers.melanoma_risk, 1.0)
-    melanoma = min(benign, missing_few(if_still_clearable[is_melanoma]))
+    of_melanomas, of_others = (
+        missing(MISSED_SHARE, cancers.cancer_risk[rows]) for rows in (is_melanoma, ~is_melanoma)
+    )
+    # A source with too few cancers to set a threshold still counts in the two above.
+    by_source = (
+        missing(MISSED_SHARE, cancers.cancer_risk[cancers.sources == source])
+        for source in set(cancers.sources)
+    )
+    benign = min(MAX_BENIGN_CANCER_RISK, of_melanomas, of_others, *filter(None, by_source))
+    melanoma = min(benign, missing(MELANOMA_GUARD_SHARE, cancers.melanoma_risk[is_melanoma]))
 
     cleared = (everything.cancer_risk < benign) & (everything.melanoma_risk < melanoma)
     not_cleared = np.where(cleared, 1.0, everything.cancer_risk)
