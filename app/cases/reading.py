@@ -79,23 +79,28 @@ def cases_led_by(actor: Actor, leading: Sequence[Condition], rest: Iterable[Cond
     return cases.where(*leading)
 
 
+def changed_cases(actor: Actor, since: Iterable[Condition], rest: Iterable[Condition]) -> Select[Case]:
+    """The same, through an index on the time of change: the clinic's, or a narrowed key's own."""
+    return visible_cases(actor).where(*since, *(each.is_(True) for each in rest))
+
+
 def of_patients(condition: Condition) -> Condition:
     return Case.lesion_id.in_(select(Lesion.id).join(Patient).where(condition))
 
 
 def _matching(actor: Actor, where: CaseFilter) -> Select[Case]:
+    if where.mine:
+        actor = actor.model_copy(update={"own_cases_only": True})
     sought = list(_sought(where))
     changed = [Case.updated_at >= where.changed_since] if where.changed_since else []
-    if sought:
-        return cases_led_by(actor, sought, [*changed, *_broad(actor, where)])
-    return cases_led_by(actor, changed, _broad(actor, where))
+    if changed and not sought:
+        return changed_cases(actor, changed, _broad(where))
+    return cases_led_by(actor, sought, [*changed, *_broad(where)])
 
 
-def _broad(actor: Actor, where: CaseFilter) -> Iterator[Condition]:
+def _broad(where: CaseFilter) -> Iterator[Condition]:
     for name, value in where.model_dump(include={"status", "outcome", "urgency"}, exclude_none=True).items():
         yield getattr(Case, name) == value
-    if where.mine:
-        yield Case.created_by_id == actor.id
     if where.created_since:
         yield Case.created_at >= where.created_since
     if where.created_before:

@@ -10,7 +10,7 @@ from app.cases.models import Case, CaseAssessment
 from app.dashboard.period import Period
 from app.dashboard.schemas import Accuracy, Verified
 from app.dashboard.statistics import Share
-from app.histology.models import MALIGNANT, Histology, MissedCancer, Pathology, stands
+from app.histology.models import MALIGNANT, Histology, MissedCancer, Pathology
 from ml.assessment import Outcome
 
 
@@ -20,11 +20,15 @@ def accuracy(session: Session, period: Period) -> Accuracy:
     missed = exists().where(MissedCancer.case_id == Case.id)
     scored = assessed.where(CaseAssessment.cancer_risk.is_not(None))
     cleared = assessed.where(CaseAssessment.outcome == Outcome.LIKELY_BENIGN) | missed
+    # Looked up for each case: given a join, Postgres reads the results of all time.
+    results = select(Histology.diagnosis).where(Histology.case_id == Case.id)
+    standing = results.order_by(Histology.number.desc()).limit(1).scalar_subquery()
+    found = standing.label("found")
     groups = session.execute(
-        select(Histology.diagnosis, func.count().filter(scored | missed), func.count().filter(cleared))
-        .join_from(Case, Histology)
-        .where(period.holds(Case.created_at), stands())
-        .group_by(Histology.diagnosis)
+        select(found, func.count().filter(scored | missed), func.count().filter(cleared))
+        .select_from(Case)
+        .where(period.holds(Case.created_at), standing.is_not(None))
+        .group_by(found)
     )
     cases, shown_benign = Counter[Pathology | None](), Counter[Pathology | None]()
     for diagnosis, verified, benign in groups:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
 from app.clinic import Clinic
 from app.dashboard.accuracy import accuracy
@@ -18,6 +18,8 @@ def read_dashboard(clinic: Clinic, *, query: DashboardQuery) -> Dashboard:
     period = Period.ending_today(query.days)
     bundle, picked = clinic.model.current().assessor.bundle, read_setting(clinic).percent
     with clinic.db.read() as session:
+        if not clinic.db.is_sqlite:  # starting workers takes longer than a month's counts do
+            session.execute(text("SET LOCAL max_parallel_workers_per_gather = 0"))
         total, steps = activity(session, period)
         times, waits = turnaround(session, period)
         return Dashboard(

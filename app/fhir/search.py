@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, literal, tuple_
+from sqlalchemy import Select, literal, select, tuple_
 
 from app.accounts.actor import Actor
 from app.cases.models import Case
-from app.cases.reading import audit_reads, cases_led_by, read_image
+from app.cases.reading import audit_reads, cases_led_by, changed_cases, read_image
 from app.cases.schemas import CaseView
 from app.clinic import Clinic
 from app.errors import NotFound
@@ -68,9 +68,17 @@ def _page(
     clinic: Clinic, actor: Actor, kind: CaseKind, query: Query
 ) -> tuple[list[tuple[CaseView, Json]], Position | None]:
     """Looks through a bounded number of cases, so a rare code can give a short page that is not the last."""
-    limit = 2 + (MAX_COUNT if query.keeps else query.count)
+    page, last = _page_among(clinic, actor, kind, query, limit=2 + query.count)
+    if query.keeps and last and last.resource_id == _PAST_EVERY_ID:  # the first few did not fill it
+        return _page_among(clinic, actor, kind, query, limit=2 + MAX_COUNT)
+    return page, last
+
+
+def _page_among(
+    clinic: Clinic, actor: Actor, kind: CaseKind, query: Query, *, limit: int
+) -> tuple[list[tuple[CaseView, Json]], Position | None]:
     with clinic.db.read() as session:
-        rows = session.execute(_in_order(actor, kind, query).limit(limit)).all()
+        rows = session.execute(_in_order(actor, kind, query, limit)).all()
     page: list[tuple[CaseView, Json]] = []
     last = None
     for row, time in rows:
@@ -85,7 +93,7 @@ def _page(
     return page, Position(rows[-1][1], rows[-1][0].id, _PAST_EVERY_ID) if len(rows) == limit else None
 
 
-def _in_order(actor: Actor, kind: CaseKind, query: Query) -> Select[Case, Any]:
+def _in_order(actor: Actor, kind: CaseKind, query: Query, limit: int) -> Select[Case, Any]:
     by_change, descending = "_lastUpdated" in query.sort, query.sort.startswith("-")
     column = Case.updated_at if by_change else Case.created_at
     key, resumed = tuple_(column, Case.id), []
@@ -95,11 +103,13 @@ def _in_order(actor: Actor, kind: CaseKind, query: Query) -> Select[Case, Any]:
     if query.narrow:
         cases = cases_led_by(actor, query.narrow, [*query.changed, *query.broad, *resumed])
     elif by_change:
-        cases = cases_led_by(actor, [*query.changed, *resumed, column.is_not(None)], query.broad)
+        cases = changed_cases(actor, [*query.changed, *resumed], query.broad)
     else:
         cases = cases_led_by(actor, [], [*query.changed, *query.broad, *resumed])
     order = (column.desc(), Case.id.desc()) if descending else (column, Case.id)
-    return cases.where(kind.among(actor)).add_columns(column).order_by(*order)
+    # Ids first: with nothing joined, SQLite stops early in each of several statuses, and sorts few.
+    ids = cases.where(kind.among(actor)).with_only_columns(Case.id).order_by(*order).limit(limit)
+    return select(Case, column).where(Case.id.in_(ids.correlate(None))).order_by(*order)
 
 
 def _references(element: object) -> Iterator[str]:

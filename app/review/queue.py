@@ -89,6 +89,10 @@ def _conditions(actor: Actor, where: QueueSelection) -> list[ColumnElement[bool]
 
 
 def _count(actor: Actor, where: QueueSelection) -> ScalarSelect[int]:
+    # Only a narrowed key needs each referral's case looked up.
+    waiting = (
+        waiting_cases(actor, where) if actor.own_cases_only else select().where(*_conditions(actor, where))
+    )
     # The order keeps Postgres on the list's index, where the limit ends the work.
-    first = waiting_cases(actor, where).with_only_columns(Referral.id).order_by(*queue_order(where))
+    first = waiting.with_only_columns(Referral.urgency).order_by(*queue_order(where))
     return select(func.count()).select_from(first.limit(MOST_COUNTED).subquery()).scalar_subquery()

@@ -1,5 +1,6 @@
 """A list costs the same at any size if it reads no whole table, and sorts no more than a patient's cases."""
 
+from itertools import combinations
 from uuid import uuid4
 
 import pytest
@@ -48,6 +49,15 @@ def test_a_later_page_seeks_in_an_index_and_sorts_nothing(clinic, api, service, 
     later = where.model_copy(update={"cursor": cursor})
     plan = plan_of(clinic, lambda: service(clinic, client.actor, where=later))
     assert all(step.startswith("SEARCH") for step in plan), plan
+
+
+def test_any_two_filters_are_both_sought_in_one_index(clinic, api):
+    actor = api().actor
+    filters = {"mine": True, "status": "planned", "outcome": "likely_benign", "urgency": "urgent"}
+    for pair in combinations(filters.items(), 2):
+        where = CaseSearch(**dict(pair))
+        plan = plan_of(clinic, lambda where=where: list_cases(clinic, actor, where=where))
+        assert [step.count("=?") for step in plan if " cases " in step] == [2], plan
 
 
 @pytest.mark.parametrize(

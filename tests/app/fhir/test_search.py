@@ -160,7 +160,9 @@ def test_every_search_seeks_in_an_index_that_suits_it(clinic, api, limited):
             if name in narrow:
                 assert not walks, (kind.name, name, plan)
             else:
-                assert len(walks) == 1 and not any("TEMP B-TREE" in step for step in plan), (name, plan)
+                # The last step sorts the page, whose cases were fetched by id.
+                assert "(id=?)" in plan[0] and len(walks) == 1, (name, plan)
+                assert not any("TEMP B-TREE" in step for step in plan[:-1]), (name, plan)
 
 
 @SQLITE_ONLY
