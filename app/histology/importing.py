@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.actor import Actor
 from app.cases.models import Case
+from app.cases.progress import objection_to_result
 from app.cases.reading import audit_reads, cases_led_by
 from app.clinic import Clinic
 from app.errors import FieldError, Invalid
@@ -184,6 +185,8 @@ def _effect(entry: Entry, case: Case, *, amend: bool) -> Effect:
         return Effect.ALREADY_RECORDED
     if not amend and any(_holds(earlier, entry.result) for earlier in case.histology_results):
         return Effect.CORRECTED_SINCE
+    if objection := objection_to_result(case, entry.result.diagnosis):
+        raise entry.row.error(objection)
     if standing and not amend:
         differs = "diagnosis" if standing.diagnosis != entry.result.diagnosis else "report date or note"
         raise entry.row.error(

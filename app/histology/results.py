@@ -10,6 +10,7 @@ from app.accounts.actor import Actor
 from app.cases.access import lock_case, visible_cases
 from app.cases.changes import record_change
 from app.cases.models import Case
+from app.cases.progress import objection_to_result
 from app.cases.reading import show_cases
 from app.cases.schemas import CaseView
 from app.clinic import Clinic
@@ -31,6 +32,8 @@ def record_histology(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewHis
                 "Only the result that stands can be amended." if new.amends else "This case has a result."
             )
             raise Conflict(f"{problem} Look at the case first.", code="stale_histology")
+        if objection := objection_to_result(case, new.diagnosis):
+            raise Conflict(objection, code="cancer_on_record", field="diagnosis")
         return add_result(session, actor, case, new)
 
 
