@@ -1,0 +1,126 @@
+"""Throwaway clinics on each database, and one day's work in them, done through the API."""
+
+import json
+import os
+import random
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
+
+import psycopg
+from fastapi.testclient import TestClient
+from httpx2 import Response
+from sqlalchemy import make_url
+
+from app.accounts.keys import create_key
+from app.accounts.logins import sign_in
+from app.accounts.schemas import NewKey, NewUser
+from app.accounts.users import create_user
+from app.clinic import Clinic
+from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
+from app.server import create_app
+from app.settings import Settings
+from app.storage.tables import now
+from benchmarks.photos import ordinary_photos
+
+CASES_A_DAY = 100
+_POSTGRES_URL = os.environ.get("LESIONWISE_TEST_POSTGRES_URL", "")
+DATABASES = ("SQLite", "Postgres") if _POSTGRES_URL else ("SQLite",)
+
+
+class Caller:
+    """Calls routes through the whole application, in this process. Any refusal ends the benchmark."""
+
+    def __init__(self, client: TestClient) -> None:
+        self.client = client
+
+    def send(self, method: str, path: str, **options: Any) -> Response:
+        response = self.client.request(method, path, **options)
+        if not response.is_success:
+            raise RuntimeError(f"{method} {path} gave {response.status_code}: {response.text[:500]}")
+        return response
+
+    def post(self, path: str, **body: Any) -> Any:
+        return self.send("POST", f"/api/v1{path}", json=body).json()
+
+    def upload(self, image: bytes, **case: Any) -> Any:
+        files = {"image": ("lesion", image)}
+        return self.send("POST", "/api/v1/cases", files=files, data={"case": json.dumps(case)}).json()
+
+
+class Practice:
+    """A clinic with the people and systems that use it."""
+
+    def __init__(self, clinic: Clinic) -> None:
+        self.clinic = clinic
+        self._app = create_app(clinic)
+        self.system = self._key(role="admin")
+        self.newcomer = self._key(role="clinician", own_cases_only=True)  # has no cases
+        email, password = f"{uuid4().hex}@example.org", secrets.token_urlsafe()
+        create_user(clinic, None, new=NewUser(email=email, role="admin"), password=password)
+        cookies = {LOGIN_COOKIE: sign_in(clinic, email=email, password=password), CSRF_COOKIE: "t"}
+        self.browser = Caller(TestClient(self._app, cookies=cookies, headers={CSRF_HEADER: "t"}))
+
+    def _key(self, **rights: Any) -> Caller:
+        key = create_key(self.clinic, None, new=NewKey(name="Records system", **rights))
+        return Caller(TestClient(self._app, headers={"Authorization": f"Bearer {key.token}"}))
+
+
+@contextmanager
+def empty_practice(database: str) -> Iterator[Practice]:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="lesionwise-")))
+        url = stack.enter_context(_postgres_schema()) if database == "Postgres" else None
+        # Named outright, so that no variable can point a benchmark at a real clinic.
+        settings = Settings(data_dir=folder, database_url=url, image_store_url=None)
+        yield Practice(stack.enter_context(Clinic(settings)))
+
+
+@contextmanager
+def _postgres_schema() -> Iterator[str]:
+    schema = f"benchmark_{uuid4().hex}"
+    with psycopg.connect(_POSTGRES_URL, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+        try:
+            url = make_url(_POSTGRES_URL).update_query_dict({"options": f"-csearch_path={schema}"})
+            yield url.render_as_string(hide_password=False)
+        finally:
+            connection.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+def work_one_day(caller: Caller) -> None:
+    """Patients with one or two lesions, return visits and quick cases; about one in ten is left open."""
+    photos, chance, case = ordinary_photos(), random.Random(0), None
+    for number in range(CASES_A_DAY):
+        entered: dict[str, Any] = {"external_id": f"visit-{number}"}
+        if case and number % 10 == 5:
+            entered["lesion"] = {"id": case["lesion"]["id"]}
+        elif number % 10 != 9:
+            entered["patient"] = {"identifier": f"mrn-{number * 2 // 3:02}", "age": chance.randrange(20, 90)}
+        case = caller.upload(photos[number % len(photos)], **entered)
+        if number % 10 != 3:
+            _see_through(caller, case, chance)
+
+
+def _see_through(caller: Caller, case: Any, chance: random.Random) -> None:
+    path = f"/cases/{case['id']}"
+    biopsy = case["assessment"]["outcome"] == "suspicious" and chance.random() < 0.6
+    if case["status"] == "awaiting_review":
+        caller.post(f"{path}/verdicts", decision="biopsy" if biopsy else "discharge")
+        if chance.random() < 0.1:
+            return
+    if biopsy:
+        caller.post(f"{path}/plans", action="biopsy")
+        if chance.random() < 0.9:
+            caller.post(f"{path}/histology", diagnosis=chance.choice(["nv", "bkl", "bcc", "mel"]))
+            if chance.random() < 0.9:
+                caller.post(f"{path}/plans", action="discharge")
+    elif chance.random() < 0.05:
+        caller.post(f"{path}/plans", action="monitor", recall_on=f"{now() + timedelta(days=30):%Y-%m-%d}")
+    else:
+        caller.post(f"{path}/plans", action="discharge")
