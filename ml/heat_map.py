@@ -26,12 +26,12 @@ def occlusion_map(
     blurred = np.asarray(Image.fromarray(view).filter(ImageFilter.GaussianBlur(BLUR_RADIUS)))
     cell = len(view) // CELLS
     whole = log_odds(view)
-    falls, windows = np.zeros((2, CELLS, CELLS), dtype=np.float32)
+    falls = np.zeros((CELLS, CELLS), dtype=np.float32)
     for row, column in product(range(CELLS - 1), repeat=2):
         window = np.s_[row * cell : (row + 2) * cell, column * cell : (column + 2) * cell]
         hidden = view.copy()
         hidden[window] = blurred[window]
         falls[row : row + 2, column : column + 2] += whole - log_odds(hidden)
-        windows[row : row + 2, column : column + 2] += 1
-    heat: NDArray[np.float32] = (falls / windows).clip(min=0)
+    # Four windows cover an inner cell. A mean over an edge cell's fewer would give it its neighbour's heat.
+    heat: NDArray[np.float32] = (falls / 4).clip(min=0)
     return heat / max(float(heat.max()), FULL_HEAT)

@@ -16,7 +16,8 @@ _GREY_SPREAD = 1.5
 _DETAIL_FLOOR = 0.7
 _MIN_FINE_DETAIL, _MIN_MEDIUM_DETAIL = 0.045, 0.35
 _MIN_DETAIL_GROWTH = 0.185
-_NOISE_DETAIL = 0.9
+_MIDDLE, _MIDDLE_SLACK = slice(48, -48), 1.08
+_NOISE_DETAIL, _ONLY_GRAIN = 0.9, 0.93
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 _ADVICE = {
@@ -45,29 +46,48 @@ def quality_problems(photo: Photo) -> list[Reason]:
 
 
 def _fault_in_pixels(view: NDArray[np.uint8]) -> str | None:
-    # Every sixth row and column, whole: enough for levels, and it keeps neighbouring pixels for detail.
-    lines = np.concatenate([view[3::6], view[:, 3::6].swapaxes(0, 1)]).astype(np.float32)
-    luma = (lines.reshape(-1, 3) @ _LUMA).reshape(lines.shape[:2])
+    lines, luma = _sampled(view, every=6)
     if np.count_nonzero(luma < _DARK_LEVEL) > _DARK_SHARE * luma.size:
         return "too_dark"
     if luma.std() < _BLANK_SPREAD:
         return "blank"
     if np.count_nonzero(luma >= _WHITE_LEVEL) > _WHITE_SHARE * luma.size:
         return "overexposed"
-    across = np.ascontiguousarray(luma.T)
-    at_1, at_2, at_4, at_8 = (_detail(across, step) for step in (1, 2, 4, 8))
-    # Blur takes fine detail and leaves coarse. The second test sees through light sensor noise.
-    if at_1 - _DETAIL_FLOOR < _MIN_FINE_DETAIL * at_8 or at_2 - _DETAIL_FLOOR < _MIN_MEDIUM_DETAIL * at_4:
-        return "blurred"
+    details = _, at_2, _, at_8 = _details(luma)
     # In noise, near pixels differ as much as far ones, and that is all the variation there is.
     if at_2 > _NOISE_DETAIL * at_8 and luma.std() < 0.5 * at_8:
         return "noise"
-    # Heavy noise adds the same power at every step, so the differences between steps are free of it.
-    if at_4**2 - at_2**2 < _MIN_DETAIL_GROWTH * (at_8**2 - at_2**2):
-        return "blurred"
+    if _is_blurred(*details):
+        # The soft edge of a dermatoscope's black ring can outweigh a sharp lesion, so the middle must agree.
+        _, middle = _sampled(view[_MIDDLE, _MIDDLE], every=4)
+        if _is_blurred(*_details(middle), slack=_MIDDLE_SLACK):
+            return "blurred"
     if _colour_beyond_brightness(lines[:, ::4].reshape(-1, 3), luma[:, ::4].ravel()) < _GREY_SPREAD:
         return "greyscale"
     return None
+
+
+def _sampled(view: NDArray[np.uint8], *, every: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Some rows and columns, whole so as to keep neighbouring pixels: their colours, and their luma."""
+    chosen = slice(every // 2, None, every)
+    lines = np.concatenate([view[chosen], view[:, chosen].swapaxes(0, 1)]).astype(np.float32)
+    return lines, (lines.reshape(-1, 3) @ _LUMA).reshape(lines.shape[:2])
+
+
+def _is_blurred(at_1: float, at_2: float, at_4: float, at_8: float, *, slack: float = 1.0) -> bool:
+    """Blur takes fine detail and leaves coarse. Each test sees through more sensor noise than the last."""
+    return (
+        at_1 - _DETAIL_FLOOR < slack * _MIN_FINE_DETAIL * at_8
+        or at_2 - _DETAIL_FLOOR < slack * _MIN_MEDIUM_DETAIL * at_4
+        # Noise adds the same power at every step, so it cancels here, unless it is all the detail there is.
+        or at_4**2 - at_2**2 < slack * _MIN_DETAIL_GROWTH * (at_8**2 - at_2**2)
+        or at_2 > _ONLY_GRAIN * at_8
+    )
+
+
+def _details(luma: NDArray[np.float32]) -> list[float]:
+    across = np.ascontiguousarray(luma.T)
+    return [_detail(across, step) for step in (1, 2, 4, 8)]
 
 
 def _detail(luma: NDArray[np.float32], step: int) -> float:

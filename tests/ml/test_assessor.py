@@ -11,7 +11,7 @@ from ml.assessor import Assessor
 from ml.heat_map import BLUR_RADIUS, CELLS, occlusion_map
 from ml.photos.decode import decode
 from ml.presentation import Presentation
-from tests.ml.photos.samples import lesion
+from tests.ml.photos.samples import lesion, saved
 from tests.samples import blank_picture, encoded
 
 NOTHING = Presentation()
@@ -71,7 +71,8 @@ def test_a_failing_model_refers_the_case(assessor, drawn, monkeypatch, caplog, f
 
 
 def test_serving_turns_telemetry_off_and_imports_no_training_library():
-    check = "import app.server, os, sys; print(os.environ['ORT_DISABLE_TELEMETRY'], {'torch', 'scipy'} & {*sys.modules})"
+    check = "import app.server, os, sys\n"
+    check += "print(os.environ['ORT_DISABLE_TELEMETRY'], {'torch', 'scipy'} & {*sys.modules})"
     environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
     assert subprocess.check_output([sys.executable, "-c", check], env=environment, text=True) == "1 set()\n"
 
@@ -98,17 +99,14 @@ def test_hiding_the_hottest_cells_lowers_the_risk_more_than_hiding_the_coldest(a
 @pytest.mark.parametrize("kind", ["PNG", "TIFF", "BMP"])
 def test_a_lossless_copy_gets_the_same_assessment(assessor, originals, kind):
     for path in originals[::25]:
-        copy = decode(encoded(Image.open(path), kind))
+        copy = decode(saved(Image.open(path), kind))
         assert assessor.assess(copy, NOTHING) == assessor.assess(decode(path.read_bytes()), NOTHING)
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "WEBP", "HEIF"])
 def test_a_good_lossy_copy_gets_nearly_the_same_risk(assessor, originals, kind):
-    import pillow_heif
-
-    pillow_heif.register_heif_opener()
     for path in originals[::12]:
-        copy = decode(encoded(Image.open(path), kind, quality=95))
+        copy = decode(saved(Image.open(path), kind, quality=95))
         assert assessor.cancer_risk(copy.view) == pytest.approx(
             assessor.cancer_risk(decode(path.read_bytes()).view), abs=0.05
         )

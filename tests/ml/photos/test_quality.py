@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
+from ml.evaluation.alterations import HARMLESS, UNUSABLE, altered
 from ml.photos.decode import decode
 from ml.photos.quality import quality_problems
 from ml.tables.labelled import read_dataset
@@ -70,3 +71,14 @@ def test_real_dermoscopy_passes_until_it_is_spoilt(source):
         assert codes(image.filter(ImageFilter.GaussianBlur(4))) == ["blurred"]
         assert codes(scaled(image, 0.2)) == ["too_dark"]
         assert codes(image.convert("L"))
+
+
+def test_a_dermatoscopes_black_ring_is_not_taken_for_blur(originals):
+    ringed = [altered(decode(path.read_bytes()), HARMLESS["Dark corners"]) for path in originals[::3]]
+    assert [photo for photo in ringed if quality_problems(photo)] == []
+
+
+def test_sensor_noise_does_not_hide_heavy_blur(originals):
+    for path in originals[::10]:
+        grainy = altered(decode(path.read_bytes()), UNUSABLE["Heavy blur with sensor noise"])
+        assert [reason.code for reason in quality_problems(grainy)] == ["blurred"]
