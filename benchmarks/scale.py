@@ -1,6 +1,6 @@
 """Whether lists, searches and the dashboard take longer when a clinic holds a hundred times as much."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from statistics import median
@@ -32,8 +32,9 @@ def main() -> None:
 
 def compare(database: str, small: Practice, large: Practice) -> None:
     print(f"\n| {database} | ms at {SMALL:,} | ms at {LARGE:,} | Ratio |\n|---|--:|--:|--:|")
-    for (name, of_small), (_, of_large) in zip(_requests(small), _requests(large), strict=True):
-        before, after = _in_turn(of_small, of_large)
+    of_small, of_large = _requests(small), _requests(large)
+    for name in of_small:
+        before, after = _in_turn(of_small[name], of_large[name])
         missed = " MISSED" if after > TARGET * before else ""
         print(f"| {name} | {before:.0f} | {after:.0f} | {after / before:.2f}{missed} |", flush=True)
     month, year = _in_turn(*(_get(large.system, "/api/v1/dashboard", days=days) for days in (35, 350)))
@@ -55,13 +56,13 @@ def _get(caller: Caller, path: str, **query: Any) -> Request:
     return partial(caller.send, "GET", path, params=query or None)
 
 
-def _requests(practice: Practice) -> Iterator[tuple[str, Request]]:
+def _requests(practice: Practice) -> dict[str, Request]:
     page, api = partial(_get, practice.browser), partial(_get, practice.system)
     newcomer = partial(_get, practice.newcomer)
     form, post = partial(practice.browser.send, "POST"), practice.system.post
     case = post("/cases/search", external_id=_EXTERNAL_ID)["items"][0]
     earlier = f"{now() - timedelta(days=50):%Y-%m-%dT%H:%M:%SZ}"
-    yield from {
+    return {
         "Queue page": page("/queue"),
         "Queue": api("/api/v1/queue"),
         "Queue, overdue": api("/api/v1/queue?only=overdue"),
@@ -109,7 +110,7 @@ def _requests(practice: Practice) -> Iterator[tuple[str, Request]]:
         "Audit by patient": partial(post, "/audit/search", patient_identifier=_PATIENT),
         "Dashboard page, 30 days": page("/admin/dashboard"),
         "Dashboard, 30 days": api("/api/v1/dashboard"),
-    }.items()
+    }
 
 
 if __name__ == "__main__":
