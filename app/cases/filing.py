@@ -25,7 +25,7 @@ from app.patients.models import Lesion, Patient
 from app.patients.registry import find_or_add_patient
 from app.review.referrals import open_referral
 from ml.assessment import Outcome
-from ml.decision import decide_retake
+from ml.decision import clinical_reasons
 
 
 def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) -> CaseView:
@@ -83,7 +83,7 @@ def _refer_if_outside_evidence(session: Session, actor: Actor, case: Case) -> No
     others = newest_first(session, actor, theirs, Case.id != case.id)
     site = recorded_site([other for other in others if other.lesion is lesion])
     recorded = NewCase(patient=recorded_patient(others), lesion=LesionEntry(site=site))
-    for reason in decide_retake([], recorded.presentation).reasons:
+    for reason in clinical_reasons(recorded.presentation):
         open_referral(case, actor, question=f"The case was moved to this record. {reason.message}")
 
 

@@ -74,3 +74,20 @@ def test_a_milder_follow_up_does_not_clear_what_is_unsettled(desk, image_ending,
     lesion = (desk.plan(case_id, plan) if plan else desk.get(case_id).json())["lesion"]
     visit = new_case(desk.client, {"lesion": {"id": lesion["id"]}}, image_ending("likely_benign"))
     assert (visit["standing"]["reassuring"], visit["need"]) == (reassuring, None if reassuring else "plan")
+
+
+@pytest.mark.parametrize("part", ["impressions", "histology"])
+def test_a_cancer_that_the_model_missed_does_not_sort_as_routine(desk, part):
+    assert desk.do(desk.case("likely_benign"), part, diagnosis="mel")["urgency"] == "urgent"
+
+
+def test_a_clear_re_excision_does_not_take_the_cancer_off_the_record(desk):
+    case_id = desk.case("likely_benign")
+    found = desk.do(case_id, "histology", diagnosis="mel")["histology"]["id"]
+    desk.plan(case_id, "excise")
+    refused = desk.post(case_id, "histology", diagnosis="other_benign", amends=found)
+    assert refused.json()["code"] == "cancer_on_record"
+    table = {"file": ("results.csv", f"case_id,diagnosis\n{case_id},nevus\n")}
+    assert "later specimen" in desk.client.post("/api/v1/histology/import?amend=true", files=table).text
+    case = desk.do(case_id, "histology", diagnosis="mel", note="No residual tumour.", amends=found)
+    assert (case["standing"]["cancer"], case["biopsy_planned_at"]) == (True, None)
