@@ -57,7 +57,7 @@ def run_emcd_study(
     @torch.no_grad()
     def answers(ensemble: Ensemble, *, dropout: bool) -> Answers:
         model = with_fixed_masks(ensemble, passes=recipe.passes, seed=0) if dropout else ensemble
-        means = [model(rows[:, None]).softmax(3)[..., 1].mean((0, 2)) for rows in test.split(32)]
+        means = [model(rows[:, None]).softmax(3)[..., 1].mean((0, 2)) for rows in torch.split(test, 32)]
         return Answers(torch.cat(means).double().numpy(), positive.numpy())
 
     base_runs = []

@@ -24,7 +24,7 @@ class Answers(NamedTuple):
 
     @property
     def has_both_classes(self) -> bool:
-        return 0 < self.positive.sum() < len(self.positive)
+        return 0 < int(self.positive.sum()) < len(self.positive)
 
     @property
     def both_probabilities(self) -> Floats:

@@ -103,7 +103,9 @@ def _entropy_histograms(methods: Mapping[str, Answers]) -> str:
     for axes, answers in _panels(figure, methods):
         for label, rows in (("Right", answers.correct), ("Wrong", ~answers.correct)):
             if rows.any():
-                axes.hist(answers.entropy[rows], 20, (0, np.log(2)), density=True, alpha=0.6, label=label)
+                axes.hist(
+                    answers.entropy[rows], 20, range=(0, np.log(2)), density=True, alpha=0.6, label=label
+                )
         axes.set(xlabel="Entropy, nats", ylabel="Density")
         axes.legend()
     return _svg(figure)

@@ -1,6 +1,6 @@
 """The served encoder: a vision transformer that drops to a quarter of its tokens part of the way through."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import timm
 import torch
@@ -24,7 +24,9 @@ class Encoding(NamedTuple):
 
 
 def normalise(views: Tensor) -> Tensor:
-    mean, deviation = views.new_tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD])[..., None, None]
+    mean, deviation = views.new_tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD])[
+        ..., None, None
+    ].unbind()
     return (views - mean) / deviation
 
 
@@ -49,7 +51,7 @@ class Encoder(nn.Module):
             patch_size=recipe.patch_size,
             drop_path_rate=recipe.drop_path,
         )
-        width = self.backbone.embed_dim
+        width = cast(int, self.backbone.embed_dim)
         self.neck = nn.Sequential(nn.Linear(2 * width, EMBEDDING_SIZE), nn.LayerNorm(EMBEDDING_SIZE))
         self.classifier = nn.Linear(EMBEDDING_SIZE, len(DIAGNOSES))
         self.dermoscopy = nn.Linear(2 * width, 1)
@@ -81,7 +83,7 @@ class Encoder(nn.Module):
 
     def _pool(self, tokens: Tensor) -> Tensor:
         half = self.grid_side // 2
-        groups = tokens[:, 1:].unflatten(1, (half, 2, half, 2))
+        groups = torch.unflatten(tokens[:, 1:], 1, (half, 2, half, 2))
         return torch.cat([tokens[:, :1], groups.mean((2, 4)).flatten(1, 2)], dim=1)
 
     def _transform(self, block: Any, tokens: Tensor) -> Tensor:
@@ -89,10 +91,10 @@ class Encoder(nn.Module):
         tokens = tokens + block.drop_path1(block.ls1(self.project(block.attn.proj, attended)))
         hidden = F.gelu(self.project(block.mlp.fc1, block.norm2(tokens)))
         update: Tensor = block.drop_path2(block.ls2(self.project(block.mlp.fc2, hidden)))
-        return tokens + update
+        return torch.add(tokens, update)
 
     def attend(self, attention: Any, tokens: Tensor) -> Tensor:
-        qkv = self.project(attention.qkv, tokens).unflatten(2, (3, attention.num_heads, -1))
+        qkv = torch.unflatten(self.project(attention.qkv, tokens), 2, (3, attention.num_heads, -1))
         query, key, value = qkv.permute(2, 0, 3, 1, 4)
         return F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
 

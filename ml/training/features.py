@@ -22,7 +22,7 @@ class Features(NamedTuple):
 def extract_features(encoder: Encoder, pictures: Tensor, *, views: int, seed: int) -> Features:
     torch.manual_seed(seed)
     embeddings, descriptors = [], []
-    for batch in tqdm(pictures.split(BATCH_SIZE), "Encoding"):
+    for batch in tqdm(torch.split(pictures, BATCH_SIZE), "Encoding"):
         augmented = [_encode(encoder, recapture(random_views(batch))) for _ in range(views)]
         embeddings.append(torch.stack([encoding.embedding for encoding in augmented]))
         descriptor = augmented[0].descriptor

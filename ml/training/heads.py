@@ -51,7 +51,7 @@ def fit_member(
     optimiser = torch.optim.Adam(member.parameters(), LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
     member.train()
-    for batch in weights.multinomial(steps * batch_size, replacement=True).split(batch_size):
+    for batch in weights.multinomial(steps * batch_size, replacement=True).view(steps, batch_size):
         optimiser.zero_grad()
         torch.autograd.backward(F.cross_entropy(member(inputs[batch]), targets[batch]))
         optimiser.step()

@@ -1,7 +1,7 @@
 """Large models, too slow to serve, whose answers the encoder learns to imitate."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import timm
 import torch
@@ -26,7 +26,9 @@ class Teacher(nn.Module):
         self.backbone: Any = timm.create_model(
             recipe.backbone, pretrained=True, num_classes=0, drop_path_rate=recipe.drop_path, **size
         )
-        self.classifier = nn.Linear(self.backbone.num_features * (1 + self.is_transformer), len(DIAGNOSES))
+        self.classifier = nn.Linear(
+            cast(int, self.backbone.num_features) * (1 + self.is_transformer), len(DIAGNOSES)
+        )
         nn.init.zeros_(self.classifier.weight)
 
     def forward(self, views: Tensor) -> Tensor:
