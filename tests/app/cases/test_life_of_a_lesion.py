@@ -6,17 +6,8 @@ from datetime import timedelta
 from uuid import uuid4
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, note, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import (
-    Bundle,
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    multiple,
-    rule,
-    run_state_machine_as_test,
-)
 from sqlalchemy import select
 
 from app.care import plans
@@ -40,8 +31,8 @@ from app.storage.tables import now
 from ml.presentation import Presentation
 from tests.samples import blank_picture
 
-PHOTOS = st.sampled_from(["likely_benign", "likely_benign", "suspicious", "uncertain", "retake"])
-DIAGNOSES = st.sampled_from([None, "nv", "mel"])
+PHOTOS = ["likely_benign", "likely_benign", "suspicious", "uncertain", "retake"]
+DIAGNOSES = [None, "nv", "mel"]
 
 
 @pytest.fixture
@@ -49,13 +40,10 @@ def database_url():
     return None
 
 
-class LifeOfALesion(RuleBasedStateMachine):
+class LifeOfALesion:
     """It keeps its own account of each case's worries, from what was done and not from the case's status."""
 
-    cases = Bundle("cases")
-
     def __init__(self, clinic, actor, photos):
-        super().__init__()
         self.clinic, self.actor, self.photos = clinic, actor, photos
         self.patient = {"identifier": uuid4().hex}
         self.views = {}
@@ -77,43 +65,51 @@ class LifeOfALesion(RuleBasedStateMachine):
         self.views[case.id] = case
         return self.assessed(case)
 
-    @initialize(target=cases, photo=PHOTOS)
-    def first_visits(self, photo):
-        """Two at once, the later benign, since that is where a worry has most to lose."""
-        first = self.create(photo)
-        return multiple(self.follow_up(first, "likely_benign"), first)
+    def live_through_an_event(self, dice):
+        """An even mix. Hypothesis's own state machine needs many more slow examples to reach one."""
+        case, beside = dice.choices(sorted(self.views, key=lambda each: self.views[each].created_at), k=2)
+        photo, diagnosis, yes = dice.choice(PHOTOS), dice.choice(DIAGNOSES), dice.random() < 0.5
+        answer = self.ask_and_answer, dice.choice(list(Decision)), diagnosis, yes
+        events = [
+            (self.follow_up, photo),
+            (self.retake, photo),
+            (self.withdraw_photo,),
+            (self.change_findings, yes),
+            (self.give_impression, diagnosis),
+            (self.plan, dice.choice(list(Action))),
+            answer,
+            answer,
+            (self.enter_histology, diagnosis),
+            (self.refile, beside if yes else None),
+        ]
+        event, *arguments = dice.choice(events)
+        note((event.__name__, case, *arguments))
+        event(case, *arguments)
 
-    @rule(target=cases, of=cases, photo=PHOTOS)
     def follow_up(self, of, photo):
         return self.create(photo, lesion={"id": self.views[of].lesion.id})
 
-    @rule(case=cases, photo=PHOTOS)
     def retake(self, case, photo):
         self.assessed(self.do(intake.retake_image, case, image=self.photos[photo]))
 
-    @rule(case=cases)
     def withdraw_photo(self, case):
         if after := self.do(withdraw_image, case, image_id=self.views[case].image_id):
             self.assessed(after)
 
-    @rule(case=cases, bleeding=st.booleans())
     def change_findings(self, case, bleeding):
         entered = Presentation(concern={"bleeding": bleeding})
         self.assessed(self.do(intake.reassess_case, case, presentation=entered))
 
-    @rule(case=cases, diagnosis=DIAGNOSES)
     def give_impression(self, case, diagnosis):
         self.do(plans.record_impression, case, new=NewImpression(diagnosis=diagnosis, note="Seen."))
         if diagnosis == "mel":
             self.unplanned[case].add("clinician")
 
-    @rule(case=cases, action=st.sampled_from(Action))
     def plan(self, case, action):
         recall_on = now().date() + timedelta(days=1) if action is Action.MONITOR else None
         self.do(plans.record_plan, case, new=NewPlan(action=action, recall_on=recall_on))
         self.unplanned[case].clear()
 
-    @rule(case=cases, decision=st.sampled_from(Decision), diagnosis=DIAGNOSES, amend=st.booleans())
     def ask_and_answer(self, case, decision, diagnosis, amend):
         standing = self.views[case].verdict if amend else None
         if standing:
@@ -126,7 +122,6 @@ class LifeOfALesion(RuleBasedStateMachine):
             self.unplanned[case].add(verdict.id)
         self.do(plans.mark_answer_seen, case, seen=SeenAnswer(verdict_id=verdict.id))
 
-    @rule(case=cases, diagnosis=DIAGNOSES)
     def enter_histology(self, case, diagnosis):
         standing = self.views[case].histology
         if standing or diagnosis:
@@ -135,12 +130,10 @@ class LifeOfALesion(RuleBasedStateMachine):
                 self.unplanned[case].discard("laboratory")
                 self.unplanned[case].update(["laboratory"] * (diagnosis == "mel"))
 
-    @rule(case=cases, beside=st.none() | cases)
     def refile(self, case, beside):
         lesion_id = beside and self.views[beside].lesion.id
         self.do(refile_case, case, filing=Filing(patient=self.patient, lesion_id=lesion_id))
 
-    @invariant()
     def nothing_is_cleared_or_dropped(self):
         with self.clinic.db.read() as session:
             stored = session.scalars(select(Case).where(Case.id.in_(self.views)))
@@ -181,7 +174,14 @@ def was_missed(case, visits):
 def test_no_order_of_events_clears_or_drops_a_worry(clinic, api, image_ending):
     photos = {outcome: image_ending(outcome) for outcome in ("likely_benign", "suspicious", "uncertain")}
     photos["retake"], actor = blank_picture(), api("reviewer").actor
-    run_state_machine_as_test(
-        lambda: LifeOfALesion(clinic, actor, photos),
-        settings=settings(max_examples=20, stateful_step_count=16, suppress_health_check=list(HealthCheck)),
-    )
+
+    @settings(max_examples=16, suppress_health_check=[HealthCheck.too_slow])
+    @given(st.randoms(use_true_random=True))
+    def live(dice):
+        life = LifeOfALesion(clinic, actor, photos)
+        life.follow_up(life.create(dice.choice(PHOTOS)), "likely_benign")
+        for _ in range(14):
+            life.live_through_an_event(dice)
+            life.nothing_is_cleared_or_dropped()
+
+    live()
