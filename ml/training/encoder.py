@@ -48,6 +48,7 @@ class Encoder(nn.Module):
             pretrained=pretrained,
             num_classes=0,
             img_size=VIEW_SIDE,
+            dynamic_img_size=False,
             patch_size=recipe.patch_size,
             drop_path_rate=recipe.drop_path,
         )
