@@ -15,11 +15,12 @@ from ml.assessment import Outcome
 
 
 def accuracy(session: Session, period: Period) -> Accuracy:
-    assessed = exists().where(CaseAssessment.case_id == Case.id)
+    # Counted, because Postgres answers a long period's EXISTS by reading the assessments of all time.
+    assessed = select(func.count()).where(CaseAssessment.case_id == Case.id)
     # A case that only ever got "retake" has no result to be right or wrong, unless another visit had one.
     missed = exists().where(MissedCancer.case_id == Case.id)
-    scored = assessed.where(CaseAssessment.cancer_risk.is_not(None))
-    cleared = assessed.where(CaseAssessment.outcome == Outcome.LIKELY_BENIGN) | missed
+    scored = assessed.where(CaseAssessment.cancer_risk.is_not(None)).scalar_subquery() > 0
+    cleared = (assessed.where(CaseAssessment.outcome == Outcome.LIKELY_BENIGN).scalar_subquery() > 0) | missed
     # Looked up for each case: given a join, Postgres reads the results of all time.
     results = select(Histology.diagnosis).where(Histology.case_id == Case.id)
     standing = results.order_by(Histology.number.desc()).limit(1).scalar_subquery()

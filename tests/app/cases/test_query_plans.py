@@ -60,6 +60,12 @@ def test_any_two_filters_are_both_sought_in_one_index(clinic, api):
         assert [step.count("=?") for step in plan if " cases " in step] == [2], plan
 
 
+def test_a_narrowed_keys_feed_passes_over_no_one_elses_changes(clinic, api):
+    actor, where = api(own_cases_only=True).actor, CaseSearch(changed_since="2020-01-01T00:00:00Z")
+    plan = plan_of(clinic, lambda: list_cases(clinic, actor, where=where))
+    assert any("(created_by_id=? AND updated_at>?)" in step for step in plan), plan
+
+
 @pytest.mark.parametrize(
     "where",
     [{"patient_identifier": "7"}, {"patient_id": uuid4()}, {"lesion_id": uuid4()}, {"external_id": "V1"}],
