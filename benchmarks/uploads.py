@@ -10,6 +10,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 import torch
 
@@ -133,7 +134,8 @@ def _best_batched_seconds_each(photos: list[bytes]) -> float:
 
 
 def _as_bundle(photo: bytes) -> bytes:
-    content = {"contentType": "image/jpeg", "data": base64.b64encode(photo).decode()}
+    """Trailing bytes make each new: a repeated Bundle would be answered as a retry."""
+    content = {"contentType": "image/jpeg", "data": base64.b64encode(photo + uuid4().bytes).decode()}
     media = {"resourceType": "Media", "status": "completed", "content": content}
     entry = {"resource": media, "request": {"method": "POST", "url": "Media"}}
     return json.dumps({"resourceType": "Bundle", "type": "transaction", "entry": [entry]}).encode()

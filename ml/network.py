@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
+from ml.cores import off_the_helper_core
 from ml.graphs import open_graph
 
 ENCODER_GRAPH, HEADS_GRAPH = "encoder.onnx", "heads.onnx"
@@ -51,6 +52,10 @@ class ImageNetwork:
             yield self._encoder_for_crowds
             return
         try:
-            yield self._encoder_for_crowds if time.monotonic() < self._crowded_until else self._encoder
+            if self._encoder is self._encoder_for_crowds or time.monotonic() < self._crowded_until:
+                yield self._encoder_for_crowds
+            else:
+                with off_the_helper_core():
+                    yield self._encoder
         finally:
             self._alone.release()

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from uuid import UUID
 
-from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session, selectinload
 
@@ -16,10 +15,7 @@ from app.audit.wording import in_words
 from app.cases.models import Case
 from app.clinic import Clinic
 from app.patients.models import Lesion, Patient, search_key
-from app.schemas import Instant
 from app.storage.paging import Page, fetch_page
-
-_TIME_AND_ID = TypeAdapter(tuple[Instant, UUID])
 
 
 def search_trail(clinic: Clinic, actor: Actor, *, where: AuditFilter) -> Page[EventView]:
@@ -31,7 +27,6 @@ def search_trail(clinic: Clinic, actor: Actor, *, where: AuditFilter) -> Page[Ev
             _matching(session, where, patient_ids).options(selectinload(AuditEvent.actor)),
             where,
             order=(AuditEvent.created_at, AuditEvent.id),
-            key_type=_TIME_AND_ID,
             descending=True,
         )
         subjects = _subjects(session, {event.subject_id for event in events if event.subject_id})

@@ -19,7 +19,6 @@ from app.cases.reading import show_cases
 from app.clinic import Clinic
 from app.errors import NotFound
 from app.inference.file_results import COLUMNS, FileResult
-from app.schemas import Instant
 from app.spreadsheet import SpreadsheetWriter
 from app.storage.paging import Page, Paging, fetch_page
 from ml.assessment import Outcome
@@ -58,7 +57,6 @@ def list_batches(clinic: Clinic, actor: Actor, *, where: Paging) -> Page[BatchVi
             visible_batches(actor),
             where,
             order=(Batch.created_at, Batch.id),
-            key_type=TypeAdapter(tuple[Instant, UUID]),
             descending=True,
         )
         return Page[BatchView](items=[_view(session, batch) for batch in batches], next=cursor)

@@ -63,15 +63,15 @@ def _create(
     attempt: Attempt | None,
     also: Also | None,
 ) -> CaseView:
-    photo = read_photo(image)
-    uploads = [(image, photo, ImageKind.DERMOSCOPIC)]
+    uploads = [(image, ImageKind.DERMOSCOPIC, "image")]
     if context is not None:
-        uploads.append((context, read_photo(context, "context_image"), ImageKind.CONTEXT))
-    new = _completed(clinic, actor, new, [each for _, each, _ in uploads])
+        uploads.append((context, ImageKind.CONTEXT, "context_image"))
     with ExitStack() as storing:
         being_stored = [storing.enter_context(storing_image(clinic, *upload)) for upload in uploads]
-        assessment = _assess(clinic, photo, new.presentation)
-        images = [when_stored() for when_stored in being_stored]
+        photos = [photo for photo, _ in being_stored]
+        new = _completed(clinic, actor, new, photos)
+        assessment = _assess(clinic, photos[0], new.presentation)
+        images = [when_stored() for _, when_stored in being_stored]
         with clinic.db.write() as session:
             author = session.get_one(Account, actor.id)
             case = Case(
@@ -113,9 +113,8 @@ def add_context_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: byt
     """A photo of where the lesion lies. It is stored, and never assessed."""
     with clinic.db.read() as session:
         patient = find_case(session, actor, case_id).lesion.patient
-    photo = read_photo(image)
-    check_same_patient(photo, patient.identifier if patient else None)
-    with storing_image(clinic, image, photo, ImageKind.CONTEXT) as when_stored:
+    with storing_image(clinic, image, ImageKind.CONTEXT) as (photo, when_stored):
+        check_same_patient(photo, patient.identifier if patient else None)
         stored = when_stored()
         with clinic.db.write() as session:
             case = lock_case(session, actor, case_id)
@@ -145,9 +144,8 @@ def retake_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes) -
     """Assess a new photo with the findings already entered. If an expert asked for it, they see it."""
     with clinic.db.read() as session:
         before = CaseView.of(case := find_case(session, actor, case_id))
-    photo = read_photo(image)
-    check_same_patient(photo, before.patient.identifier)
-    with storing_image(clinic, image, photo, ImageKind.DERMOSCOPIC) as when_stored:
+    with storing_image(clinic, image, ImageKind.DERMOSCOPIC) as (photo, when_stored):
+        check_same_patient(photo, before.patient.identifier)
         assessment = _assess(clinic, photo, case.latest.presentation)
         stored = when_stored()
         with clinic.db.write() as session:

@@ -30,20 +30,24 @@ def check_same_patient(photo: Photo, identifier: str | None) -> None:
 
 @contextmanager
 def storing_image(
-    clinic: Clinic, data: bytes, photo: Photo, kind: ImageKind
-) -> Iterator[Callable[[], CaseImage]]:
-    """Writes the image in the background. What it yields waits until that is durable, and gives the row."""
+    clinic: Clinic, data: bytes, kind: ImageKind, field: str = "image"
+) -> Iterator[tuple[Photo, Callable[[], CaseImage]]]:
+    """Decodes the image while another core writes it. The function waits for that, and gives the row."""
     image_id = uuid4()
     sha256 = clinic.images.start_put(image_id, data)
     try:
-        yield lambda: CaseImage(
-            id=image_id,
-            kind=kind,
-            sha256=sha256.result(),
-            media_type=photo.media_type,
-            size_bytes=len(data),
-            width=photo.width,
-            height=photo.height,
+        photo = read_photo(data, field)
+        yield (
+            photo,
+            lambda: CaseImage(
+                id=image_id,
+                kind=kind,
+                sha256=sha256.result(),
+                media_type=photo.media_type,
+                size_bytes=len(data),
+                width=photo.width,
+                height=photo.height,
+            ),
         )
     except (AppError, IntegrityError):
         # Only a refusal is sure to have committed nothing. After any other failure the row may exist.

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from uuid import UUID
 
-from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Select, select
 
 from app.accounts.actor import Actor
@@ -14,12 +13,10 @@ from app.cases.schemas import CaseFilter, CaseSearch, CaseView
 from app.clinic import Clinic
 from app.errors import NotFound
 from app.patients.models import Lesion, Patient
-from app.schemas import Instant
 from app.storage.paging import Page, fetch_page
 from ml.photos.display import display_jpeg
 
 Condition = ColumnElement[bool]
-_TIME_AND_ID = TypeAdapter(tuple[Instant, UUID])
 
 
 def read_case(clinic: Clinic, actor: Actor, *, case_id: UUID) -> CaseView:
@@ -36,7 +33,6 @@ def list_cases(clinic: Clinic, actor: Actor, *, where: CaseFilter) -> Page[CaseV
             _matching(actor, where),
             where,
             order=(Case.updated_at if where.changed_since else Case.created_at, Case.id),
-            key_type=_TIME_AND_ID,
             descending=not where.changed_since,
         )
     return Page[CaseView](items=show_cases(clinic, actor, cases), next=cursor)

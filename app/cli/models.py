@@ -59,10 +59,9 @@ def train(
 ) -> None:
     """Train a model bundle. Run it again to resume."""
     with _reporting_faults():
-        from ml.evaluation.figures import record_figures
-
         from ml.bundle import SHIPPED_BUNDLE, load_bundle
         from ml.datasets import read_datasets
+        from ml.evaluation.figures import record_figures
         from ml.training.pipeline import train
 
         chosen = _recipe(recipe).model_copy(update={} if seed is None else {"seed": seed})
@@ -110,10 +109,9 @@ def evaluate(
 ) -> None:
     """Measure a bundle on the test split, exactly as it is served."""
     with _reporting_faults():
-        from ml.evaluation.report import write_report
-
         from ml.bundle import SHIPPED_BUNDLE, load_bundle
         from ml.datasets import read_datasets
+        from ml.evaluation.report import write_report
 
         data = read_datasets(
             sources, images=images, splits=splits, findings=findings, clinical_photos=clinical_photos

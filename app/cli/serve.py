@@ -1,3 +1,4 @@
+import gc
 import signal
 import socket
 import sys
@@ -49,6 +50,7 @@ def serve(
             timeout_lame_duck=clinic.settings.drain_seconds,
             timeout_graceful_shutdown=_FINISH_SECONDS,
         )
+        gc.freeze()  # or every full collection would walk all the loaded modules, in the middle of a request
         uvicorn.Server(config).run([listener])
 
 

@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from pydantic import TypeAdapter
 from sqlalchemy import Select
 from sqlalchemy.orm import Session
 
@@ -17,10 +16,7 @@ from app.clinic import Clinic
 from app.errors import Conflict
 from app.histology.models import Histology, MissedCancer, stands
 from app.histology.schemas import NewHistology
-from app.schemas import Instant
 from app.storage.paging import Page, Paging, fetch_page
-
-_TIME_AND_ID = TypeAdapter(tuple[Instant, UUID])
 
 
 def record_histology(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewHistology) -> CaseView:
@@ -64,7 +60,5 @@ def _newest_first(
 ) -> Page[CaseView]:
     order = having.created_at, having.id
     with clinic.db.read() as session:
-        found, cursor = fetch_page(
-            session, cases.join(having), paging, order=order, key_type=_TIME_AND_ID, descending=True
-        )
+        found, cursor = fetch_page(session, cases.join(having), paging, order=order, descending=True)
     return Page[CaseView](items=show_cases(clinic, actor, found), next=cursor)

@@ -10,6 +10,7 @@ from app.inference.file_results import FileResult
 from app.inference.known_facts import with_dicom_facts
 from ml.assessor import Assessor
 from ml.bundle import Bundle
+from ml.cores import CORES
 from ml.photos.decode import MAX_BYTES, decode
 from ml.photos.formats import IMAGE_SUFFIXES
 from ml.photos.photo import PhotoError
@@ -32,7 +33,7 @@ def assess_files(bundle: Bundle, files: Iterable[tuple[Path, Presentation]]) -> 
     """Results in the order of the files, each as soon as it is ready."""
     # A thread per core, each running the model alone, does more than all cores on one image at a time.
     assessor = Assessor(bundle, threads=1)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(CORES)
     under_way: deque[Future[FileResult]] = deque()
     with ThreadPoolExecutor(cores) as workers:
         for path, presentation in files:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Select, distinct, func, select
 
 from app.accounts.actor import Actor
@@ -24,10 +23,7 @@ from app.patients.schemas import (
     PatientView,
     Timeline,
 )
-from app.schemas import Instant
 from app.storage.paging import Page, Paging, fetch_page
-
-_ADDED = TypeAdapter(tuple[Instant, UUID])
 
 
 def search_patients(clinic: Clinic, actor: Actor, *, search: PatientSearch) -> PatientMatches:
@@ -45,9 +41,7 @@ def list_patients(clinic: Clinic, actor: Actor, *, paging: Paging) -> Page[Patie
     """The most recently added first."""
     order = (Patient.created_at, Patient.id)
     with clinic.db.read() as session:
-        patients, cursor = fetch_page(
-            session, _visible_patients(actor), paging, order=order, key_type=_ADDED, descending=True
-        )
+        patients, cursor = fetch_page(session, _visible_patients(actor), paging, order=order, descending=True)
     return Page[PatientSummary](items=_summaries(clinic, actor, patients), next=cursor)
 
 

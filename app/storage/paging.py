@@ -3,6 +3,7 @@
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
+from uuid import UUID
 
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
@@ -10,9 +11,11 @@ from sqlalchemy import Select, literal, tuple_
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.errors import Invalid
+from app.schemas import Instant
 from ml.presentation import Entered
 
 Item = TypeVar("Item")
+TIME_AND_ID = TypeAdapter(tuple[Instant, UUID])
 
 
 class Paging(Entered):
@@ -33,7 +36,7 @@ def fetch_page(
     paging: Paging,
     *,
     order: Sequence[InstrumentedAttribute[Any]],
-    key_type: TypeAdapter[Any],
+    key_type: TypeAdapter[Any] = TIME_AND_ID,
     descending: bool = False,
 ) -> tuple[list[Item], str | None]:
     """`order` must be unique and indexed; `key_type` reads a tuple of its values."""

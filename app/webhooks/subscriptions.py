@@ -3,7 +3,6 @@
 from datetime import timedelta
 from uuid import UUID
 
-from pydantic import TypeAdapter
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
@@ -12,7 +11,6 @@ from app.audit.trail import audit
 from app.clinic import Clinic
 from app.errors import Conflict, NotFound
 from app.jobs.job import start_after_commit
-from app.schemas import Instant
 from app.storage.paging import Page, fetch_page
 from app.storage.tables import now
 from app.webhooks.delivering import MAX_WEBHOOKS
@@ -98,7 +96,6 @@ def list_deliveries(clinic: Clinic, *, webhook_id: UUID, where: DeliveryFilter) 
             select(Delivery).filter_by(webhook_id=_find(session, webhook_id).id, **chosen),
             where,
             order=(Delivery.created_at, Delivery.id),
-            key_type=TypeAdapter(tuple[Instant, UUID]),
             descending=True,
         )
     return Page[DeliveryView](items=[DeliveryView.model_validate(row) for row in deliveries], next=cursor)

@@ -1,6 +1,5 @@
 """Labelled images with the assessments that the served path gives them."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from tqdm import tqdm
 
 from ml.assessment import Assessment, Outcome
 from ml.assessor import Assessor
+from ml.cores import CORES
 from ml.datasets import labels_of, photo_of
 from ml.emcd import Floats
 from ml.evaluation.metrics import Flags, share
@@ -27,7 +27,7 @@ Done = TypeVar("Done")
 
 
 def on_every_core(work: Callable[[Item], Done], items: Sequence[Item], title: str) -> list[Done]:
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(len(CORES)) as pool:
         return list(tqdm(pool.map(work, items), title, len(items)))
 
 

@@ -52,7 +52,7 @@ def decode(data: bytes) -> Photo:
 
 
 def _reduction_for_assessment(width: int, height: int) -> int:
-    return 1 if width * height <= ORDINARY_PIXELS else min(width, height) // (2 * VIEW_SIDE)
+    return 1 if width * height <= ORDINARY_PIXELS else min(width, height) // (3 * VIEW_SIDE // 2)
 
 
 def decode_reduced(data: bytes, reduction: Reduction) -> Photo:

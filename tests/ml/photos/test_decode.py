@@ -75,7 +75,7 @@ def test_a_large_photo_is_reduced_but_reports_its_own_size(kind):
     stored = lesion(3001, 2251).rotate(90, expand=True)
     photo = decode(saved(stored, kind, exif=exif({ExifTags.Base.Orientation: 6})))
     assert (photo.width, photo.height) == (3001, 2251)
-    assert 448 <= photo.image.height < 896
+    assert 336 <= photo.image.height < 672
     assert difference(photo.view, decode(saved(LESION, "BMP")).view) < 1.5
 
 
