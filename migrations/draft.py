@@ -10,7 +10,7 @@ from alembic.autogenerate import produce_migrations, render_python_code
 from alembic.migration import MigrationContext
 from alembic.operations.ops import UpgradeOps
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, Enum, TypeDecorator
+from sqlalchemy import Connection, Enum, False_, True_, TypeDecorator
 
 from app.storage.database import Database
 from app.storage.migrate import MIGRATIONS, migrate
@@ -31,6 +31,8 @@ def _render_plain_type(kind: str, item: Any, _context: object) -> str | Literal[
         return f"sa.{item.impl!r}"
     if kind == "type" and isinstance(item, Enum):
         return f"sa.String({item.length})"
+    if kind == "server_default" and isinstance(getattr(item, "arg", None), False_ | True_):
+        return f"sa.{item.arg}()"  # not 0 or 1, which Postgres refuses
     return False
 
 

@@ -34,7 +34,7 @@ def using_storage() -> Iterator["Settings"]:
         # Postgres quotes the offending row on the lines after the first.
         raise Unavailable(f"The database cannot be used: {str(error.orig).splitlines()[0]}") from None
     except OSError as error:
-        raise Unavailable(f"A folder cannot be used: {error}") from None
+        raise Unavailable(f"The data folder or the backup folder cannot be used: {error}") from None
     except Unavailable as error:
         if error.code != "image_store_unavailable":
             raise

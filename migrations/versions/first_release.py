@@ -244,7 +244,7 @@ def upgrade() -> None:
         sa.Column("external_id", sa.Text(), nullable=True),
         sa.Column("idempotency_key", sa.Text(), nullable=True),
         sa.Column("request_sha256", sa.Text(), nullable=True),
-        sa.Column("follows_concern", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("follows_concern", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("seen_verdict_id", sa.Uuid(), nullable=True),
         sa.Column("recall_met_by_id", sa.Uuid(), nullable=True),
         sa.Column("same_image_case_id", sa.Uuid(), nullable=True),
@@ -487,7 +487,7 @@ def upgrade() -> None:
         sa.Column("claimant_id", sa.Uuid(), nullable=True),
         sa.Column("claim_expires_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("answered_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("second_read", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("second_read", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.ForeignKeyConstraint(
             ["case_id"], ["cases.id"], name=op.f("fk_referrals_case_id"), ondelete="CASCADE"
         ),
@@ -701,7 +701,7 @@ def upgrade() -> None:
         sa.Column("decision", sa.String(40), nullable=False),
         sa.Column("diagnosis", sa.String(40), nullable=True),
         sa.Column("note", sa.Text(), nullable=False),
-        sa.Column("blind", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("blind", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.ForeignKeyConstraint(
             ["assessment_id"], ["assessments.id"], name=op.f("fk_verdicts_assessment_id"), ondelete="CASCADE"
         ),
