@@ -61,6 +61,11 @@ def local_url(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> str:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise Unavailable(f"Cannot listen on port {port}: {error.strerror}. Try --host or --port.") from None
+    # Connections inherit this. Without it, an answer's body waits 40 ms for its head to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

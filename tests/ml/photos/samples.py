@@ -19,8 +19,10 @@ def lesion(width=600, height=450):
     spot = np.exp(-((((x - 260) / 110) ** 2 + ((y - 190) / 80) ** 2) ** 2))[..., None]
     mottle = Image.fromarray(rng.integers(0, 30, (30, 40, 3), np.uint8)).resize((600, 450))
     pixels = (1 - spot) * [205, 150, 130] + spot * [95, 50, 30] + np.asarray(mottle)
-    texture = Image.fromarray(rng.normal(0, 5, (90, 120)).astype(np.float32)).resize((600, 450))
-    grain = rng.normal(0, 4, (450, 600, 1)) + np.asarray(texture)[..., None]
+    grain = rng.normal(0, 4, (450, 600, 1))
+    if width >= 224:  # to be in focus; in a thumbnail it would be noise, which JPEG drops
+        texture = Image.fromarray(rng.normal(0, 5, (90, 120)).astype(np.float32)).resize((600, 450))
+        grain += np.asarray(texture)[..., None]
     return Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).resize((width, height))
 
 
