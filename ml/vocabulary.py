@@ -42,6 +42,29 @@ CANCERS = (Diagnosis.MEL, Diagnosis.BCC, Diagnosis.SCC, Diagnosis.AKIEC)
 CANCER_COLUMNS = [diagnosis.column for diagnosis in CANCERS]
 
 
+class Invasion(StrEnum):
+    """Whether a cancer on histology has grown beyond the epidermis."""
+
+    IN_SITU = "in_situ"
+    INVASIVE = "invasive"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+class Margins(StrEnum):
+    """How near a lesion comes to the cut edge of its specimen, from best to worst."""
+
+    CLEAR = "clear"
+    CLOSE = "close"
+    INVOLVED = "involved"
+
+    @property
+    def label(self) -> str:
+        return self.capitalize()
+
+
 class Site(StrEnum):
     HEAD_NECK = "head_neck"
     TRUNK = "trunk"
