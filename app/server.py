@@ -6,46 +6,46 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from app import health
-from app.accounts import api as accounts_api
-from app.accounts import pages as accounts_pages
-from app.api_docs import pages as api_docs_pages
-from app.api_docs.description import OVERVIEW
-from app.audit import api as audit_api
-from app.audit import pages as audit_pages
-from app.batches import api as batches_api
-from app.batches import pages as batches_pages
-from app.care import api as care_api
-from app.care import pages as care_pages
-from app.cases import api as cases_api
-from app.cases import pages as cases_pages
-from app.clinic import Clinic
-from app.dashboard import api as dashboard_api
-from app.dashboard import pages as dashboard_pages
-from app.erasure import api as erasure_api
-from app.erasure import pages as erasure_pages
-from app.errors import AppError
+from app.access.sso.provider import configured_provider
+from app.api import accounts as accounts_api
+from app.api import audit as audit_api
+from app.api import batches as batches_api
+from app.api import care as care_api
+from app.api import cases as cases_api
+from app.api import dashboard as dashboard_api
+from app.api import erasure as erasure_api
+from app.api import health
+from app.api import histology as histology_api
+from app.api import metrics as operations_api
+from app.api import models as governance_api
+from app.api import patients as patients_api
+from app.api import review as review_api
+from app.api import smart as smart_api
+from app.api import webhooks as webhooks_api
+from app.api.description import OVERVIEW
 from app.fhir import api as fhir_api
 from app.fhir.responses import operation_outcome
-from app.governance import api as governance_api
-from app.governance import pages as governance_pages
-from app.histology import api as histology_api
-from app.histology import pages as histology_pages
 from app.http.envelope import Envelope
 from app.http.failures import FailureHandler, Renderer
 from app.http.problems import problem_response
-from app.operations import api as operations_api
-from app.patients import api as patients_api
-from app.patients import pages as patients_pages
-from app.review import api as review_api
-from app.review import pages as review_pages
-from app.smart import api as smart_api
-from app.sso import pages as sso_pages
-from app.sso.provider import configured_provider
-from app.web.assets import STATIC_PATH, Assets
-from app.web.error_pages import error_page
-from app.webhooks import api as webhooks_api
-from app.webhooks import pages as webhooks_pages
+from app.pages import accounts as accounts_pages
+from app.pages import api_docs as api_docs_pages
+from app.pages import audit as audit_pages
+from app.pages import batches as batches_pages
+from app.pages import care as care_pages
+from app.pages import cases as cases_pages
+from app.pages import dashboard as dashboard_pages
+from app.pages import erasure as erasure_pages
+from app.pages import histology as histology_pages
+from app.pages import models as governance_pages
+from app.pages import patients as patients_pages
+from app.pages import review as review_pages
+from app.pages import sso as sso_pages
+from app.pages import webhooks as webhooks_pages
+from app.pages.web.assets import STATIC_PATH, Assets
+from app.pages.web.error_pages import error_page
+from app.platform.clinic import Clinic
+from app.platform.errors import AppError
 
 ROUTERS = (
     cases_api.router,

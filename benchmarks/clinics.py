@@ -17,10 +17,10 @@ from fastapi.testclient import TestClient
 from httpx2 import Response
 from sqlalchemy import make_url
 
-from app.clinic import Clinic
+from app.platform.clinic import Clinic
+from app.platform.settings import Settings
+from app.platform.storage.tables import now
 from app.server import create_app
-from app.settings import Settings
-from app.storage.tables import now
 from benchmarks.credentials import browser_headers, system_headers
 from benchmarks.photos import ordinary_photos
 from benchmarks.timing import seconds

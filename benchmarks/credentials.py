@@ -4,12 +4,12 @@ import secrets
 from typing import Any
 from uuid import uuid4
 
-from app.accounts.keys import create_key
-from app.accounts.logins import sign_in
-from app.accounts.schemas import NewKey, NewUser
-from app.accounts.users import create_user
-from app.clinic import Clinic
+from app.access.accounts.keys import create_key
+from app.access.accounts.logins import sign_in
+from app.access.accounts.schemas import NewKey, NewUser
+from app.access.accounts.users import create_user
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
+from app.platform.clinic import Clinic
 
 
 def system_headers(clinic: Clinic, **rights: Any) -> dict[str, str]:

@@ -11,8 +11,8 @@ from zipfile import ZipFile
 
 from sqlalchemy import select
 
-from app.cases.models import Case
-from app.operations.backup import back_up
+from app.chart.cases.models import Case
+from app.features.backup.backup import back_up
 from benchmarks import large_files
 from benchmarks.clinics import CASES_A_DAY, DATABASES, Caller, Practice, empty_practice, work_one_day
 from benchmarks.multiply import multiply

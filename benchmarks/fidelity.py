@@ -6,14 +6,14 @@ from numpy.typing import NDArray
 
 from benchmarks.photos import DATA
 from benchmarks.timing import report
-from ml.assessment import Outcome
-from ml.assessor import Assessor
-from ml.bundle import load_bundle
-from ml.datasets import read_datasets
 from ml.evaluation.assessed import Assessed
 from ml.evaluation.metrics import auc
-from ml.network import ImageNetwork, Output
-from ml.recipe import Recipe
+from ml.schemas.assessment import Outcome
+from ml.serving.assessor import Assessor
+from ml.serving.bundle import load_bundle
+from ml.serving.network import ImageNetwork, Output
+from ml.serving.recipe import Recipe
+from ml.training.datasets import read_datasets
 from ml.training.master import SHIPPED_MASTER_WEIGHTS, load_encoder, load_ensemble
 
 PASSES = 200

@@ -5,9 +5,9 @@ from typing import Any
 from sqlalchemy import Column, Connection, Date, Table, Uuid, text
 from sqlalchemy.schema import AddConstraint, DropConstraint
 
-from app.operations.stored_objects import every_table
-from app.storage.database import Database
-from app.storage.tables import UtcTime
+from app.features.backup.stored_objects import every_table
+from app.platform.storage.database import Database
+from app.platform.storage.tables import UtcTime
 
 _TABLES = (
     "patients lesions cases images assessments referrals verdicts plans histology missed_cancers audit_events"

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch_uncertainty.methods import mc_dropout
 from torchvision import models, transforms
 
-from ml.bundle import load_bundle
+from ml.serving.bundle import load_bundle
 from ml.training.master import SHIPPED_MASTER_WEIGHTS, load_encoder, load_ensemble
 
 _CROP = transforms.Compose([transforms.Resize(224), transforms.CenterCrop(224), transforms.ToTensor()])

@@ -14,8 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from app.clinic import Clinic
-from app.settings import Settings
+from app.platform.clinic import Clinic
+from app.platform.settings import Settings
 from benchmarks.credentials import browser_headers, system_headers
 
 LESIONWISE = Path(sys.executable).with_name("lesionwise")

@@ -6,7 +6,7 @@ from functools import partial
 from statistics import median
 from typing import Any
 
-from app.storage.tables import now
+from app.platform.storage.tables import now
 from benchmarks.clinics import CASES_A_DAY, DATABASES, Caller, Practice, empty_practice, work_one_day
 from benchmarks.multiply import multiply
 from benchmarks.timing import seconds

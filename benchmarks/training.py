@@ -10,7 +10,7 @@ from time import perf_counter
 from benchmarks.photos import DATA
 from benchmarks.running import LESIONWISE
 from benchmarks.timing import report
-from ml.datasets import read_datasets
+from ml.training.datasets import read_datasets
 
 USUAL_IMAGES = 300
 

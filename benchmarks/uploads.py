@@ -20,9 +20,9 @@ from benchmarks.peers import bare_resnet, eager_emcd, usual_app
 from benchmarks.photos import as_phone_photo, ordinary_photos
 from benchmarks.running import LESIONWISE, Server, running_server
 from benchmarks.timing import medians_in_turn, report, seconds
-from ml.bundle import SHIPPED_BUNDLE
-from ml.network import ImageNetwork
 from ml.photos.decode import decode
+from ml.serving.bundle import SHIPPED_BUNDLE
+from ml.serving.network import ImageNetwork
 
 Upload = Callable[[bytes], object]
 CLIENTS = 8

@@ -12,9 +12,9 @@ from alembic.operations.ops import UpgradeOps
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Enum, False_, True_, TypeDecorator
 
-from app.storage.database import Database
-from app.storage.migrate import MIGRATIONS, migrate
-from app.storage.tables import Table
+from app.platform.storage.database import Database
+from app.platform.storage.migrate import MIGRATIONS, migrate
+from app.platform.storage.tables import Table
 
 
 def missing_operations(connection: Connection) -> UpgradeOps:

@@ -16,15 +16,15 @@ from fastapi.testclient import TestClient
 from hypothesis import settings as hypothesis_settings
 from sqlalchemy import make_url
 
-from app.accounts import credentials
-from app.accounts.keys import create_key
-from app.accounts.logins import sign_in
-from app.accounts.schemas import NewKey, NewUser
-from app.accounts.users import create_user
-from app.clinic import Clinic
+from app.access.accounts import credentials
+from app.access.accounts.keys import create_key
+from app.access.accounts.logins import sign_in
+from app.access.accounts.schemas import NewKey, NewUser
+from app.access.accounts.users import create_user
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
+from app.platform.clinic import Clinic
+from app.platform.settings import Settings
 from app.server import create_app
-from app.settings import Settings
 from tests.samples import PASSWORD, picture
 
 pytest_plugins = ["tests.real_images", "tests.receivers", "tests.buckets"]

@@ -7,20 +7,20 @@ from uuid import UUID, uuid4
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from app.accounts.keys import create_key
-from app.accounts.schemas import NewKey, NewUser
-from app.accounts.users import create_user
-from app.cases.models import HeatMap
-from app.erasure.models import Leftover
-from app.governance.models import InstalledBundle
-from app.histology.models import MissedCancer
+from app.access.accounts.keys import create_key
+from app.access.accounts.schemas import NewKey, NewUser
+from app.access.accounts.users import create_user
+from app.access.smart.models import AccessToken
+from app.chart.cases.models import HeatMap
+from app.chart.histology.models import MissedCancer
+from app.features.backup.stored_objects import every_table, named_objects
+from app.features.erasure.models import Leftover
+from app.features.models.models import InstalledBundle
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
-from app.operations.stored_objects import every_table, named_objects
+from app.platform.storage.tables import now
 from app.server import create_app
-from app.smart.models import AccessToken
-from app.storage.tables import now
-from ml.assessor import Assessor
-from ml.emcd import summarise
+from ml.serving.assessor import Assessor
+from ml.serving.emcd import summarise
 from tests.samples import PASSWORD, REFERRED, blank_picture, new_case, picture
 
 EMAIL = "zoë@example.org"

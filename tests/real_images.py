@@ -4,10 +4,10 @@ from functools import cache
 
 import pytest
 
-from ml.assessor import Assessor
-from ml.bundle import load_bundle
 from ml.photos.decode import decode
-from ml.presentation import Presentation
+from ml.schemas.presentation import Presentation
+from ml.serving.assessor import Assessor
+from ml.serving.bundle import load_bundle
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from app.webhooks import sending
+from app.features.webhooks import sending
 
 OPEN_PORTS = set()
 

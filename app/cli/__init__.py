@@ -6,7 +6,7 @@ import typer
 from pydantic import ValidationError
 
 from app.cli import accounts, assess, models, serve, storage
-from app.errors import AppError, Invalid
+from app.platform.errors import AppError, Invalid
 
 cli = typer.Typer(
     help="Decision support for skin lesions that knows when to ask. Not a cleared medical device.",

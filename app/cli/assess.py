@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from app.cli.opening import reporting_bad_bundle
-from app.errors import Invalid
-from app.inference.file_results import COLUMNS, FileResult
-from app.spreadsheet import SpreadsheetWriter
-from ml.presentation import Presentation
+from app.platform.errors import Invalid
+from app.platform.inference.file_results import COLUMNS, FileResult
+from app.platform.spreadsheet import SpreadsheetWriter
+from ml.schemas.presentation import Presentation
 
 
 class OutputFormat(StrEnum):
@@ -30,9 +30,9 @@ def assess(
     """Assess images without storing anything. Exits with 1 if any file could not be assessed."""
     from tqdm import tqdm
 
-    from app.inference.files import assess_files, image_files
-    from app.settings import Settings
-    from ml.bundle import SHIPPED_BUNDLE, load_bundle
+    from app.platform.inference.files import assess_files, image_files
+    from app.platform.settings import Settings
+    from ml.serving.bundle import SHIPPED_BUNDLE, load_bundle
 
     files = list(image_files(paths))
     if not files:

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from app.cli.opening import reporting_bad_bundle
-from app.errors import Invalid, Unavailable
-from ml.recipe import RECIPES, Part, Recipe
+from app.platform.errors import Invalid, Unavailable
+from ml.serving.recipe import RECIPES, Part, Recipe
 
 Sources = Annotated[
     list[Path],
@@ -59,9 +59,9 @@ def train(
 ) -> None:
     """Train a model bundle. Run it again to resume."""
     with _reporting_faults():
-        from ml.bundle import SHIPPED_BUNDLE, load_bundle
-        from ml.datasets import read_datasets
         from ml.evaluation.figures import record_figures
+        from ml.serving.bundle import SHIPPED_BUNDLE, load_bundle
+        from ml.training.datasets import read_datasets
         from ml.training.pipeline import train
 
         chosen = _recipe(recipe).model_copy(update={} if seed is None else {"seed": seed})
@@ -109,9 +109,9 @@ def evaluate(
 ) -> None:
     """Measure a bundle on the test split, exactly as it is served."""
     with _reporting_faults():
-        from ml.bundle import SHIPPED_BUNDLE, load_bundle
-        from ml.datasets import read_datasets
         from ml.evaluation.report import write_report
+        from ml.serving.bundle import SHIPPED_BUNDLE, load_bundle
+        from ml.training.datasets import read_datasets
 
         data = read_datasets(
             sources, images=images, splits=splits, findings=findings, clinical_photos=clinical_photos
@@ -136,8 +136,8 @@ def _recipe(name: str) -> Recipe:
 
 @contextmanager
 def _reporting_faults() -> Iterator[None]:
-    from ml.datasets import DataError
     from ml.tables.reader import TableError
+    from ml.training.datasets import DataError
 
     try:
         with reporting_bad_bundle():

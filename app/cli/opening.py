@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from app.errors import Unavailable
+from app.platform.errors import Unavailable
 
 if TYPE_CHECKING:
-    from app.clinic import Clinic
-    from app.settings import Settings
+    from app.platform.clinic import Clinic
+    from app.platform.settings import Settings
 
 
 def open_clinic() -> "Clinic":
-    from app.clinic import Clinic
+    from app.platform.clinic import Clinic
 
     with using_storage() as settings:
         return Clinic(settings)
@@ -23,7 +23,7 @@ def open_clinic() -> "Clinic":
 def using_storage() -> Iterator["Settings"]:
     from sqlalchemy.exc import ArgumentError, DBAPIError
 
-    from app.settings import Settings
+    from app.platform.settings import Settings
 
     os.umask(0o077)  # whatever is written from here on is patient data
     try:
@@ -43,7 +43,7 @@ def using_storage() -> Iterator["Settings"]:
 
 @contextmanager
 def reporting_bad_bundle() -> Iterator[None]:
-    from ml.bundle import BundleError
+    from ml.serving.bundle import BundleError
 
     try:
         yield

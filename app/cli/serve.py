@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli.opening import open_clinic, reporting_bad_bundle, using_storage
-from app.errors import Unavailable
+from app.platform.errors import Unavailable
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -22,8 +22,8 @@ def serve(
     """Serve the pages and the API."""
     import uvicorn
 
-    from app.accounts.password_links import issue_first_admin_link
-    from app.operations.logs import start_logging
+    from app.access.accounts.password_links import issue_first_admin_link
+    from app.platform.logs import start_logging
     from app.server import create_app
 
     start_logging()

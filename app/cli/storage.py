@@ -8,12 +8,12 @@ import typer
 from app.cli.opening import using_storage
 
 if TYPE_CHECKING:
-    from app.operations.transfer import Transfer
+    from app.features.backup.transfer import Transfer
 
 
 def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.", file_okay=False)]) -> None:
     """Copy every record and image into a folder, while the clinic goes on running."""
-    from app.operations.backup import back_up
+    from app.features.backup.backup import back_up
 
     with using_storage() as settings:
         _report("Backed up", back_up(settings, folder), f" to {folder}")
@@ -27,8 +27,8 @@ def restore(
     ] = False,
 ) -> None:
     """Fill an empty clinic from a backup of this or an earlier release."""
-    from app.operations.backup import refuse_if_damaged, restore
-    from app.operations.backup_folder import BackupFolder
+    from app.features.backup.backup import refuse_if_damaged, restore
+    from app.features.backup.backup_folder import BackupFolder
 
     with using_storage() as settings:
         if check:
@@ -41,7 +41,7 @@ def restore(
 
 def move() -> None:
     """Move a clinic from its data folder to LESIONWISE_DATABASE_URL, LESIONWISE_IMAGE_STORE_URL or both."""
-    from app.operations.move import move
+    from app.features.backup.move import move
 
     with using_storage() as settings:
         transfer = move(settings)

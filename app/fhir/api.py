@@ -4,9 +4,8 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, Path, Request, Response
 
-from app.api_docs.examples import BUNDLE
-from app.cases.api import IdempotencyKey
-from app.errors import UnsupportedType
+from app.api.cases import IdempotencyKey
+from app.api.examples import BUNDLE
 from app.fhir.capability import capability_statement
 from app.fhir.elements import resource
 from app.fhir.kinds import CODE_SYSTEM, KINDS, CaseKind, Kind
@@ -18,6 +17,7 @@ from app.http.dependencies import ThisClinic
 from app.http.large_json import TAKES_ENCODED_IMAGE, media_type_of, read_json, spooled_body
 from app.http.permissions import PUBLIC, Clinician, SearchingClinician
 from app.http.routing import GuardedRoute
+from app.platform.errors import UnsupportedType
 
 _FORM = "application/x-www-form-urlencoded"
 _JSON_TYPES = (MEDIA_TYPE, "application/json")

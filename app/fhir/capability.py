@@ -5,8 +5,8 @@ from importlib.metadata import version
 from app.fhir.elements import HL7_SYSTEMS, Json, concept, resource
 from app.fhir.kinds import KINDS, CaseKind, Kind
 from app.fhir.responses import FHIR_PREFIX, MEDIA_TYPE
-from app.smart.urls import TOKEN_PATH
-from app.storage.tables import now
+from app.http.urls import TOKEN_PATH
+from app.platform.storage.tables import now
 
 _STARTED = now()
 

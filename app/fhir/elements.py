@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from app.accounts.actor import AccountName
+from app.access.accounts.actor import AccountName
 
 Json = dict[str, Any]
 URI_SYSTEM = "urn:ietf:rfc:3986"

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field, StrictBool, model_validator
 
 from app.fhir.terminology import CodeSystem
 from app.http.large_json import Base64File
-from app.schemas import Label, Prose
-from ml.presentation import Entered
+from app.platform.schemas import Label, Prose
+from ml.schemas.presentation import InputModel
 
 
 class Coding(BaseModel):
@@ -41,7 +41,7 @@ class Reference(BaseModel):
     display: Label | None = None
 
 
-class Quantity(Entered):
+class Quantity(InputModel):
     value: float
     unit: str = ""
     system: str = ""
@@ -57,7 +57,7 @@ class Note(BaseModel):
     text: Prose
 
 
-class Incoming(Entered):
+class Incoming(InputModel):
     unused: ClassVar[str] = ""
 
     id: str | None = None

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from sqlalchemy import and_, exists, func, select, true, tuple_
 from sqlalchemy.orm import aliased
 
-from app.accounts.actor import Actor
-from app.cases.models import Case, CaseAssessment, Signoff
-from app.cases.reading import Condition, cases_led_by
-from app.cases.schemas import CaseView
-from app.clinic import Clinic
+from app.access.accounts.actor import Actor
+from app.chart.cases.models import Case, CaseAssessment, Signoff
+from app.chart.cases.reading import Condition, cases_led_by
+from app.chart.cases.schemas import CaseView
+from app.chart.patients.models import Lesion
 from app.fhir import parameters as p
 from app.fhir import subjects
 from app.fhir.elements import Json
@@ -18,7 +18,7 @@ from app.fhir.observations import observations
 from app.fhir.referrals import service_requests, tasks
 from app.fhir.report import reports, risk_assessments
 from app.fhir.terminology import CODE_SYSTEMS
-from app.patients.models import Lesion
+from app.platform.clinic import Clinic
 
 _HL7 = "http://hl7.org/fhir"
 

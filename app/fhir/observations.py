@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-from app.cases.schemas import CaseView
+from app.chart.cases.schemas import CaseView
 from app.fhir.elements import HL7_SYSTEMS, Json, concept, percent, person, quantity, reference, resource
 from app.fhir.subjects import device_of, meta_of, site_of, subject_of
 from app.fhir.terminology import (
@@ -21,7 +21,7 @@ from app.fhir.terminology import (
     RESULT,
     CodeSystem,
 )
-from ml.assessment import Assessment
+from ml.schemas.assessment import Assessment
 
 _NOT_ASSESSED = concept(f"{HL7_SYSTEMS}/data-absent-reason", "not-performed", "Not Performed")
 

@@ -9,14 +9,14 @@ from uuid import UUID
 from sqlalchemy import and_, false, func, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute
 
-from app.cases.models import Case, CaseImage, CaseStatus, Signoff
-from app.cases.reading import Condition, of_patients
+from app.chart.cases.models import Case, CaseImage, CaseStatus, Signoff
+from app.chart.cases.reading import Condition, of_patients
+from app.chart.patients.models import Lesion, Patient
+from app.chart.review.models import Referral
 from app.fhir.elements import URI_SYSTEM, Json
 from app.fhir.subjects import URI_PREFIXES
 from app.fhir.terminology import EXTERNAL_ID
 from app.fhir.values import Token, compare_time, uuids
-from app.patients.models import Lesion, Patient
-from app.review.models import Referral
 
 Where = Callable[[list[str]], Condition]
 Keeps = Callable[[Json], bool]

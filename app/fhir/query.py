@@ -10,12 +10,12 @@ from uuid import UUID
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from app.cases.reading import Condition
-from app.errors import BadRequest
+from app.chart.cases.reading import Condition
 from app.fhir.kinds import CaseKind, Kind
 from app.fhir.parameters import LAST_UPDATED, Keeps
 from app.fhir.values import split
-from app.schemas import Instant
+from app.platform.errors import BadRequest
+from app.platform.schemas import Instant
 
 Terms = Sequence[tuple[str, str]]
 CURSOR = "_cursor"

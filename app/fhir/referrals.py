@@ -1,12 +1,12 @@
 """A referral as a ServiceRequest, and the work of answering it as a Task."""
 
-from app.cases.schemas import CaseView
+from app.chart.cases.schemas import CaseView
+from app.chart.review.schemas import ReferralView
+from app.chart.review.urgency import Urgency
 from app.fhir.elements import Json, person, reference, resource
 from app.fhir.observations import observation_id
 from app.fhir.subjects import identifiers_of, meta_of, site_of, subject_of
 from app.fhir.terminology import DECISION, RESULT
-from app.review.schemas import ReferralView
-from app.review.urgency import Urgency
 
 # FHIR ranks `asap` above `urgent`.
 _PRIORITIES = {Urgency.URGENT: "asap", Urgency.SOON: "urgent", Urgency.ROUTINE: "routine"}

@@ -8,11 +8,11 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_json
 
-from app.errors import AppError
 from app.fhir.elements import Json, address_of, resource
 from app.fhir.query import CURSOR, Terms
 from app.fhir.search import Found
-from app.smart.urls import public_url
+from app.http.urls import public_url
+from app.platform.errors import AppError
 
 FHIR_PREFIX = "/fhir"
 MEDIA_TYPE = "application/fhir+json"

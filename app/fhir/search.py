@@ -7,17 +7,17 @@ from uuid import UUID
 
 from sqlalchemy import Select, literal, select, tuple_
 
-from app.accounts.actor import Actor
-from app.cases.models import Case
-from app.cases.reading import audit_reads, cases_led_by, changed_cases, read_image
-from app.cases.schemas import CaseView
-from app.clinic import Clinic
-from app.errors import NotFound
+from app.access.accounts.actor import Actor
+from app.chart.cases.models import Case
+from app.chart.cases.reading import audit_reads, cases_led_by, changed_cases, read_image
+from app.chart.cases.schemas import CaseView
 from app.fhir.elements import Json, address_of
 from app.fhir.kinds import CASE_KINDS, KINDS, PATIENT, CaseKind, Kind, ListedKind
 from app.fhir.parameters import case_with_image
 from app.fhir.query import MAX_COUNT, Position, Query
 from app.fhir.subjects import device
+from app.platform.clinic import Clinic
+from app.platform.errors import NotFound
 
 _PAST_EVERY_ID = "~"
 

@@ -3,8 +3,8 @@
 import re
 from uuid import UUID
 
-from app.cases.models import ImageKind
-from app.cases.schemas import CaseView
+from app.chart.cases.models import ImageKind
+from app.chart.cases.schemas import CaseView
 from app.fhir.elements import HL7_SYSTEMS, MACHINE_MADE, Json, concept, reference, resource, uuid_identifier
 from app.fhir.terminology import EXTERNAL_ID, SITE, SNOMED
 

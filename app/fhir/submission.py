@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from app.accounts.actor import Actor
-from app.cases import intake
-from app.cases.retries import ByContent
-from app.cases.schemas import CaseView
-from app.clinic import Clinic
-from app.errors import AppError
+from app.access.accounts.actor import Actor
+from app.chart.cases import intake
+from app.chart.cases.retries import ByContent
+from app.chart.cases.schemas import CaseView
 from app.fhir import incoming
 from app.fhir.elements import Json, address_of, resource
 from app.fhir.observations import observation_id, observations
@@ -15,6 +13,8 @@ from app.fhir.referrals import service_requests
 from app.fhir.report import reports
 from app.fhir.subjects import media, patients
 from app.fhir.translation import Translation, field_of, parse_bundle
+from app.platform.clinic import Clinic
+from app.platform.errors import AppError
 
 
 def submit_bundle(

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from app.care.models import Action
-from app.cases.models import CaseStatus
+from app.chart.care.models import Action
+from app.chart.cases.models import CaseStatus
+from app.chart.histology.models import Pathology
+from app.chart.patients.models import Side
+from app.chart.review.models import Decision
 from app.fhir.elements import Json, concept, resource
-from app.histology.models import Pathology
-from app.patients.models import Side
-from app.review.models import Decision
-from ml.assessment import Outcome
-from ml.presentation import Concern
+from ml.schemas.assessment import Outcome
+from ml.schemas.presentation import Concern
 from ml.vocabulary import FINDINGS, Ethnicity, Geography, Site
 
 LOINC = "http://loinc.org"

@@ -8,14 +8,14 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from app.cases.schemas import NewCase
-from app.errors import FieldError, Invalid
+from app.chart.cases.schemas import NewCase
 from app.fhir import incoming
 from app.fhir.elements import HL7_SYSTEMS, URI_SYSTEM
 from app.fhir.terminology import CONCERN, FACT, FACT_VALUES, FINDING, LOINC, LOINC_AGE, SITE, SNOMED
 from app.fhir.values import period
-from app.storage.tables import now
-from ml.presentation import PatientProfile
+from app.platform.errors import FieldError, Invalid
+from app.platform.storage.tables import now
+from ml.schemas.presentation import PatientProfile
 
 _PRESENCE = {"52101004": True, "2667000": False}  # SNOMED CT's "present" and "absent"
 _UNITS: dict[str, dict[str, float]] = {"age": {"a": 1, "mo": 1 / 12}, "size_mm": {"mm": 1, "cm": 10}}

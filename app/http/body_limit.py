@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fastapi import Depends, HTTPException, Request
 from starlette.types import Message
 
-from app.errors import Unavailable
 from app.http.upload_room import Ticket
+from app.platform.errors import Unavailable
 from ml.photos.limits import MAX_BYTES, too_large
 
 _MEGABYTE = 2**20

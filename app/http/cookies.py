@@ -5,9 +5,9 @@ from secrets import compare_digest
 
 from fastapi import Request, Response
 
-from app.accounts.credentials import new_token
-from app.errors import Forbidden
+from app.access.accounts.credentials import new_token
 from app.http.dependencies import clinic_of
+from app.platform.errors import Forbidden
 
 LOGIN_COOKIE = "lesionwise_login"
 CSRF_COOKIE = "lesionwise_csrf"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from app.clinic import Clinic
+from app.platform.clinic import Clinic
 
 
 def clinic_of(request: Request) -> Clinic:

@@ -13,8 +13,8 @@ from app.http.cookies import behind_tls
 from app.http.dependencies import clinic_of
 from app.http.failures import FailureHandler, describe_without_data
 from app.http.upload_room import Ticket, UploadRoom
-from app.operations.logs import REQUEST_ID
-from app.operations.metrics import count_request
+from app.platform.logs import REQUEST_ID
+from app.platform.metrics import count_request
 
 log = logging.getLogger("lesionwise.access")
 # A response that sets one of these itself keeps its own.

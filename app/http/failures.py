@@ -12,8 +12,8 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
-from app.errors import AppError, Invalid, NotFound, TooLarge, Unavailable
 from app.http.cookies import keep_csrf_token
+from app.platform.errors import AppError, Invalid, NotFound, TooLarge, Unavailable
 
 log = logging.getLogger("lesionwise.errors")
 Renderer = Callable[[Request, AppError], Response]

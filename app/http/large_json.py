@@ -11,9 +11,9 @@ from fastapi import Depends, Request
 from pydantic import PlainValidator, WithJsonSchema
 from starlette.datastructures import UploadFile
 
-from app.errors import TooLarge
 from app.http.body_limit import BodyLimit
 from app.http.strict_json import parse_json
+from app.platform.errors import TooLarge
 from ml.photos.limits import MAX_BYTES
 
 # Base64 adds a third, and some encoders escape its line ends, slashes and plus signs.

@@ -7,15 +7,15 @@ from typing import Annotated, ClassVar
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
-from app.accounts.actor import Actor, Role
-from app.accounts.keys import actor_for_key
-from app.accounts.logins import actor_for_login
-from app.errors import Forbidden, NotSignedIn
+from app.access.accounts.actor import Actor, Role
+from app.access.accounts.keys import actor_for_key
+from app.access.accounts.logins import actor_for_login
+from app.access.smart.schemas import TokenHolder
+from app.access.smart.scopes import EVERY_TYPE, actions_held, covers, scope_needed
+from app.access.smart.tokens import TOKEN_PREFIX, holder_of_token
 from app.http.cookies import LOGIN_COOKIE, check_csrf
 from app.http.dependencies import clinic_of
-from app.smart.schemas import TokenHolder
-from app.smart.scopes import EVERY_TYPE, actions_held, covers, scope_needed
-from app.smart.tokens import TOKEN_PREFIX, holder_of_token
+from app.platform.errors import Forbidden, NotSignedIn
 
 _SAFE_METHODS = ("GET", "HEAD")
 # A page sends this when it polls, so that an unattended screen still times out.

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
-from app.errors import AppError, FieldError
+from app.platform.errors import AppError, FieldError
 
 MEDIA_TYPE = "application/problem+json"
 

@@ -6,9 +6,9 @@ from fastapi import HTTPException, Request
 from starlette.datastructures import FormData
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from app.errors import Invalid
 from app.http.large_json import media_type_of
 from app.http.strict_json import parse_json
+from app.platform.errors import Invalid
 
 
 class GuardedRequest(Request):

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from app.errors import Invalid
+from app.platform.errors import Invalid
 
 
 def parse_json(text: bytes) -> Any:

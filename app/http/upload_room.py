@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass
 
-from app.operations.metrics import UPLOAD_BYTES, UPLOADS
+from app.platform.metrics import UPLOAD_BYTES, UPLOADS
 
 _ALWAYS_IN_MEMORY = 2**20
 _QUIET_BYTES = 32 * 2**20

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from ml.assessment import Assessment, Outcome
-from ml.assessor import Assessor
-from ml.cores import CORES
-from ml.datasets import labels_of, photo_of
-from ml.emcd import Floats
 from ml.evaluation.metrics import Flags, share
-from ml.figures import Share
 from ml.photos.photo import Photo
+from ml.schemas.assessment import Assessment, Outcome
+from ml.serving.assessor import Assessor
+from ml.serving.cores import CORES
+from ml.serving.emcd import Floats
+from ml.serving.figures import Share
 from ml.tables.labelled import LabelledImage
+from ml.training.datasets import labels_of, photo_of
 from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES
 
 Item = TypeVar("Item")

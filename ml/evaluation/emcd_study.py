@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 from tqdm import trange
 
-from ml.datasets import DataError, Datasets, labels_of, photo_of
 from ml.evaluation.assessed import on_every_core
 from ml.evaluation.nevus_task import Answers
-from ml.figures import NevusTask
-from ml.network import ImageNetwork
-from ml.recipe import HeadsRecipe
+from ml.serving.figures import NevusTask
+from ml.serving.network import ImageNetwork
+from ml.serving.recipe import HeadsRecipe
 from ml.tables.labelled import LabelledImage
+from ml.training.datasets import DataError, Datasets, labels_of, photo_of
 from ml.training.export import with_fixed_masks
 from ml.training.heads import Ensemble, fit_member
 from ml.vocabulary import Diagnosis

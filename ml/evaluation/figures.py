@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ml.assessment import Outcome
-from ml.assessor import Assessor
-from ml.bcc.cohorts import bcc_and_benign, is_bcc
-from ml.bundle import FIGURES_FILE, Bundle, seal_bundle
-from ml.datasets import DataError, Datasets, photo_of, read_photo
 from ml.evaluation.alterations import HARMLESS, UNUSABLE, Alteration, altered
 from ml.evaluation.assessed import Assessed, on_every_core
 from ml.evaluation.metrics import Reliability, auc, balanced_accuracy, bootstrap, share
 from ml.evaluation.nevus_task import Answers
-from ml.figures import BccFigures, ClassFigures, Figures, GroupFigures, SourceFigures, Stability
+from ml.schemas.assessment import Outcome
+from ml.serving.assessor import Assessor
+from ml.serving.bundle import FIGURES_FILE, Bundle, seal_bundle
+from ml.serving.figures import BccFigures, ClassFigures, Figures, GroupFigures, SourceFigures, Stability
 from ml.tables.labelled import LabelledImage
+from ml.training.bcc.cohorts import bcc_and_benign, is_bcc
+from ml.training.datasets import DataError, Datasets, photo_of, read_photo
 from ml.vocabulary import DIAGNOSES, Diagnosis
 
 STABILITY_IMAGES, UNUSABLE_IMAGES = 500, 50

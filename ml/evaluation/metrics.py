@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest, rankdata
 
-from ml.emcd import Floats
-from ml.figures import Estimate, Share
+from ml.serving.emcd import Floats
+from ml.serving.figures import Estimate, Share
 
 Flags = NDArray[np.bool_]
 CALIBRATION_BINS = 15

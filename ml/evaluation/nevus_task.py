@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.emcd import Floats, entropy
 from ml.evaluation.assessed import Assessed
 from ml.evaluation.metrics import Flags, Reliability, UncertaintyMatrix, auc
-from ml.figures import NevusTask
+from ml.serving.emcd import Floats, entropy
+from ml.serving.figures import NevusTask
 from ml.vocabulary import Diagnosis
 
 PAPER_USPE = 0.83

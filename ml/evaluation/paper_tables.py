@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from statistics import fmean, pstdev
 from typing import NamedTuple
 
-from ml.bcc.study_result import METHOD_LABELS, StudyTable
+from ml.evaluation.bcc.study_result import METHOD_LABELS, StudyTable
 from ml.evaluation.metrics import UncertaintyMatrix
 from ml.evaluation.nevus_task import PAPER_USPE, Answers
-from ml.figures import NevusTask
+from ml.serving.figures import NevusTask
 
 PAPER_THRESHOLD = 0.4
 # The mean and standard deviation over 100 runs.

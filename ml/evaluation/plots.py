@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
 
-from ml.emcd import entropy
 from ml.evaluation.assessed import Assessed
 from ml.evaluation.metrics import Reliability
 from ml.evaluation.nevus_task import Answers
+from ml.serving.emcd import entropy
 from ml.vocabulary import DIAGNOSES
 
 Item = TypeVar("Item")

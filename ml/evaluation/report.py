@@ -4,11 +4,7 @@ import base64
 import json
 from pathlib import Path
 
-from ml import markdown
-from ml.assessor import Assessor
-from ml.bcc.study import run_study
-from ml.bundle import Bundle
-from ml.datasets import Datasets
+from ml.evaluation.bcc.study import run_study
 from ml.evaluation.emcd_study import run_emcd_study
 from ml.evaluation.figures import measure
 from ml.evaluation.nevus_task import Answers
@@ -20,7 +16,11 @@ from ml.evaluation.paper_tables import (
     uncertainty_table,
 )
 from ml.evaluation.plots import bundle_plots, uncertainty_plots
-from ml.model_card import TEMPLATES, model_card
+from ml.serving import markdown
+from ml.serving.assessor import Assessor
+from ml.serving.bundle import Bundle
+from ml.serving.model_card import TEMPLATES, model_card
+from ml.training.datasets import Datasets
 
 
 def write_report(

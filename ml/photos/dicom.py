@@ -16,7 +16,7 @@ from ml.photos import formats
 from ml.photos.colour import named_profile
 from ml.photos.limits import MAX_BYTES, MeteredFile, too_large
 from ml.photos.photo import DicomFacts, PhotoError
-from ml.presentation import OLDEST_AGE
+from ml.schemas.presentation import OLDEST_AGE
 from ml.tables.sites import site_named
 from ml.vocabulary import Sex, Site
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.assessment import Reason
 from ml.photos.photo import VIEW_SIDE, Photo
+from ml.schemas.assessment import Reason
 
 MAX_ASPECT_RATIO = 2.5
 # Levels are out of 255.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ml.presentation import Presentation
+from ml.schemas.presentation import Presentation
 from ml.tables.diagnoses import Label, label_named, read_label
 from ml.tables.image_folder import ImageFolder
 from ml.tables.metadata import IMAGE_COLUMNS, PresentationReader, image_id_in, image_id_of

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ml.photos.formats import IMAGE_SUFFIXES
-from ml.presentation import Concern, Presentation
+from ml.schemas.presentation import Concern, Presentation
 from ml.tables.reader import Row, Table, read_table
 from ml.tables.sites import narrower_site, site_named
 from ml.tables.spelling import normalise

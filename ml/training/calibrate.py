@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from tqdm import tqdm
 
-from ml.assessment import ImageResult
-from ml.datasets import DataError, labels_of, photo_of
-from ml.emcd import Calibration, Floats, Scaling, summarise
-from ml.network import ImageNetwork, Output
+from ml.schemas.assessment import ImageResult
+from ml.schemas.thresholds import Thresholds
+from ml.serving.emcd import Calibration, Floats, Scaling, summarise
+from ml.serving.network import ImageNetwork, Output
 from ml.tables.labelled import LabelledImage
-from ml.thresholds import Thresholds
+from ml.training.datasets import DataError, labels_of, photo_of
 from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES, Diagnosis
 
 COVERAGE = 0.9

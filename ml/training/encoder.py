@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ml.photos.photo import VIEW_SIDE
-from ml.recipe import EncoderRecipe
+from ml.serving.recipe import EncoderRecipe
 from ml.vocabulary import DIAGNOSES
 
 EMBEDDING_SIZE = 128

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ml.photos.photo import VIEW_SIDE
-from ml.recipe import EncoderRecipe
+from ml.serving.recipe import EncoderRecipe
 from ml.training.encoder import EMBEDDING_SIZE, Encoder, Encoding, weight_steps
 from ml.training.familiarity import Familiarity
 from ml.training.heads import Ensemble

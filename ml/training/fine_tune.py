@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ml.photos.photo import VIEW_SIDE
-from ml.recipe import EncoderRecipe
+from ml.serving.recipe import EncoderRecipe
 from ml.training.augment import mix, random_views, recapture, resize
 from ml.training.encoder import Encoder
 from ml.training.loop import mixed_precision, optimise, sampling_weights

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm import tqdm
 
-from ml.recipe import HeadsRecipe
+from ml.serving.recipe import HeadsRecipe
 from ml.training.loop import sampling_weights
 
 LEARNING_RATE = 1e-3

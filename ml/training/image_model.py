@@ -10,13 +10,13 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import tqdm
 
-from ml.bundle import Bundle
-from ml.datasets import labels_of, path_of
-from ml.network import ENCODER_GRAPH, HEADS_GRAPH, ImageNetwork
 from ml.photos.photo import VIEW_SIDE
-from ml.recipe import Recipe
+from ml.serving.bundle import Bundle
+from ml.serving.network import ENCODER_GRAPH, HEADS_GRAPH, ImageNetwork
+from ml.serving.recipe import Recipe
 from ml.tables.labelled import LabelledImage
 from ml.training.augment import random_views, recapture, resize
+from ml.training.datasets import labels_of, path_of
 from ml.training.export import export_encoder, export_heads
 from ml.training.familiarity import Familiarity
 from ml.training.features import Features, extract_features

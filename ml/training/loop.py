@@ -10,7 +10,7 @@ from timm.optim import param_groups_layer_decay  # type: ignore[attr-defined]
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from ml.recipe import Schedule
+from ml.serving.recipe import Schedule
 
 WARM_UP_SHARE = 0.08
 WEIGHT_DECAY = 0.05

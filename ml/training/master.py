@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from ml.recipe import Recipe
+from ml.serving.recipe import Recipe
 from ml.training.encoder import EMBEDDING_SIZE, Encoder
 from ml.training.familiarity import Familiarity
 from ml.training.heads import Ensemble

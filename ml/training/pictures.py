@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from tqdm import tqdm
 
-from ml.datasets import read_photo
+from ml.training.datasets import read_photo
 
 HEIGHT, WIDTH = 288, 384
 

@@ -8,23 +8,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ml.assessment import Scores
-from ml.bcc.cohorts import bcc_and_benign, is_bcc
-from ml.bcc.fit import fit_bcc_network
-from ml.bcc.fit_fusion import fit_fusion
-from ml.bcc.fusion import Fusion
-from ml.bcc.scorer import BccScorer
-from ml.bcc.spec import BccSpec
-from ml.bundle import BCC_GRAPH, LABELLED_SCORES, SCORES_FILE, SELF_TEST_FILE, Bundle, seal_bundle
-from ml.datasets import DataError, Datasets, labels_of, photo_of
-from ml.emcd import Calibration, summarise
-from ml.manifest import DataUse, Model, Stage
-from ml.network import ENCODER_GRAPH, HEADS_GRAPH, ImageNetwork
-from ml.recipe import Part, Recipe
-from ml.self_test import SelfTest
+from ml.schemas.assessment import Scores
+from ml.schemas.thresholds import Thresholds
+from ml.serving.bcc.fusion import Fusion
+from ml.serving.bcc.scorer import BccScorer
+from ml.serving.bcc.spec import BccSpec
+from ml.serving.bundle import BCC_GRAPH, LABELLED_SCORES, SCORES_FILE, SELF_TEST_FILE, Bundle, seal_bundle
+from ml.serving.emcd import Calibration, summarise
+from ml.serving.manifest import DataUse, Model, Stage
+from ml.serving.network import ENCODER_GRAPH, HEADS_GRAPH, ImageNetwork
+from ml.serving.recipe import Part, Recipe
+from ml.serving.self_test import SelfTest
 from ml.tables.labelled import LabelledImage
-from ml.thresholds import Thresholds
+from ml.training.bcc.cohorts import bcc_and_benign, is_bcc
+from ml.training.bcc.fit import fit_bcc_network
+from ml.training.bcc.fit_fusion import fit_fusion
 from ml.training.calibrate import calibrate
+from ml.training.datasets import DataError, Datasets, labels_of, photo_of
 from ml.training.image_model import refit_heads, train_image_model
 from ml.vocabulary import DIAGNOSES, Diagnosis
 

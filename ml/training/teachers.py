@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ml.recipe import TeacherRecipe
+from ml.serving.recipe import TeacherRecipe
 from ml.training.augment import random_views, recapture, resize
 from ml.training.encoder import normalise
 from ml.training.loop import mixed_precision, optimise, sampling_weights

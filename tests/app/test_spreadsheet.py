@@ -4,7 +4,7 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.spreadsheet import SpreadsheetWriter
+from app.platform.spreadsheet import SpreadsheetWriter
 
 
 @given(st.text("=+-@\t\r\n ;,\"'a1", max_size=8))

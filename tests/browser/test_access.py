@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import delete
 
-from app.accounts.models import Login
-from app.accounts.schemas import NewUser
-from app.accounts.users import create_user
+from app.access.accounts.models import Login
+from app.access.accounts.schemas import NewUser
+from app.access.accounts.users import create_user
 from app.server import create_app
 from tests.app.smart.conftest import JWKS
 from tests.browser.steps import check_page, log_in, press

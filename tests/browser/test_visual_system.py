@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from app.http.permissions import Clinician
 from app.http.routing import page_router
-from app.web.responses import render, templates
+from app.pages.web.responses import render, templates
 from tests.browser.steps import check_page, press
 from tests.samples import new_case
 

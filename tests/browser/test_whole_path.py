@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from app.accounts.password_links import issue_first_admin_link
+from app.access.accounts.password_links import issue_first_admin_link
 from tests.browser.steps import PHONE, check_page, choose_photo, finding, log_in, press
 from tests.samples import PASSWORD, REFERRED, new_case
 

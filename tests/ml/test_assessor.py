@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from ml.assessor import Assessor
-from ml.heat_map import BLUR_RADIUS, CELLS, occlusion_map
 from ml.photos.decode import decode
-from ml.presentation import Presentation
+from ml.schemas.presentation import Presentation
+from ml.serving.assessor import Assessor
+from ml.serving.heat_map import BLUR_RADIUS, CELLS, occlusion_map
 from tests.ml.photos.samples import lesion, saved
 from tests.samples import blank_picture, encoded
 

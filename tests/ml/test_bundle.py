@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from ml.assessor import Assessor
-from ml.bundle import SELF_TEST_FILE, SHIPPED_BUNDLE, BundleError, load_bundle, seal_bundle
+from ml.serving.assessor import Assessor
+from ml.serving.bundle import SELF_TEST_FILE, SHIPPED_BUNDLE, BundleError, load_bundle, seal_bundle
 
 FILES = sorted(path.name for path in SHIPPED_BUNDLE.iterdir())
 

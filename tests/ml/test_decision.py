@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.assessment import BccScores, ImageResult, Reason
-from ml.decision import decide, decide_retake
-from ml.emcd import entropy
-from ml.presentation import Concern, LesionExam, PatientProfile, Presentation
-from ml.thresholds import Thresholds
+from ml.schemas.assessment import BccScores, ImageResult, Reason
+from ml.schemas.presentation import Concern, LesionExam, PatientProfile, Presentation
+from ml.schemas.thresholds import Thresholds
+from ml.serving.decision import decide, decide_retake
+from ml.serving.emcd import entropy
 from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES, FindingName, Site
 
 THRESHOLDS = Thresholds(

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from ml.bundle import load_bundle
-from ml.markdown import table
-from ml.model_card import model_card
+from ml.serving.bundle import load_bundle
+from ml.serving.markdown import table
+from ml.serving.model_card import model_card
 
 
 def test_the_card_in_the_docs_is_the_shipped_bundles():

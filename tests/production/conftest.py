@@ -2,8 +2,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from app.accounts.keys import create_key
-from app.accounts.schemas import NewKey
+from app.access.accounts.keys import create_key
+from app.access.accounts.schemas import NewKey
 from tests.production.servers import Server
 
 

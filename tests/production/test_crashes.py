@@ -5,8 +5,8 @@ from datetime import timedelta
 import httpx2
 import pytest
 
-from app.operations.sweep import sweep_orphans
-from ml.bundle import SHIPPED_BUNDLE
+from app.features.backup.sweep import sweep_orphans
+from ml.serving.bundle import SHIPPED_BUNDLE
 from tests.production.servers import metric, start_upload, stored_files, upload, uploading, whole_cases
 from tests.receivers import eventually
 from tests.samples import picture

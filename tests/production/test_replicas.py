@@ -7,12 +7,12 @@ from contextlib import ExitStack
 import pytest
 from sqlalchemy import select
 
-from app.accounts.keys import create_key
-from app.accounts.schemas import NewKey, NewUser
-from app.accounts.users import create_user
-from app.cases.models import Case
+from app.access.accounts.keys import create_key
+from app.access.accounts.schemas import NewKey, NewUser
+from app.access.accounts.users import create_user
+from app.chart.cases.models import Case
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
-from app.settings import Settings
+from app.platform.settings import Settings
 from tests.production.servers import upload, whole_cases
 from tests.receivers import eventually
 from tests.samples import PASSWORD, REFERRED, new_case, picture

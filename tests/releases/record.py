@@ -9,9 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.clinic import Clinic
-from app.operations.backup import back_up
-from app.settings import Settings
+from app.features.backup.backup import back_up
+from app.platform.clinic import Clinic
+from app.platform.settings import Settings
 from tests.lived_in import client_of, live_in
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from app.accounts.logins import sign_in
-from app.clinic import Clinic
-from app.operations.backup import restore
-from app.operations.backup_folder import BackupFolder
-from app.settings import Settings
+from app.access.accounts.logins import sign_in
+from app.features.backup.backup import restore
+from app.features.backup.backup_folder import BackupFolder
+from app.platform.clinic import Clinic
+from app.platform.settings import Settings
 from tests.lived_in import EMAIL, client_of, contents
 from tests.samples import PASSWORD, new_case
 

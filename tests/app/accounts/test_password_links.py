@@ -1,17 +1,17 @@
 import pytest
 from sqlalchemy import update
 
-from app.accounts.logins import actor_for_login, sign_in
-from app.accounts.models import PasswordLink
-from app.accounts.password_links import (
+from app.access.accounts.logins import actor_for_login, sign_in
+from app.access.accounts.models import PasswordLink
+from app.access.accounts.password_links import (
     issue_first_admin_link,
     issue_password_link,
     read_password_link,
     use_password_link,
 )
-from app.accounts.schemas import NewUser
-from app.errors import Invalid, NotFound
-from app.storage.tables import now
+from app.access.accounts.schemas import NewUser
+from app.platform.errors import Invalid, NotFound
+from app.platform.storage.tables import now
 from tests.samples import PASSWORD, all_pages
 
 ADMIN = NewUser(email="first@example.org", role="admin")

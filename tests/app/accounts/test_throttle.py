@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 from sqlalchemy import func, select, update
 
-from app.accounts import credentials, throttle
-from app.accounts.logins import sign_in
-from app.accounts.models import PasswordGuess
-from app.accounts.throttle import Caller
-from app.clinic import Clinic
-from app.errors import AppError, Unavailable
-from app.storage.tables import now
+from app.access.accounts import credentials, throttle
+from app.access.accounts.logins import sign_in
+from app.access.accounts.models import PasswordGuess
+from app.access.accounts.throttle import Caller
+from app.platform.clinic import Clinic
+from app.platform.errors import AppError, Unavailable
+from app.platform.storage.tables import now
 from tests.samples import PASSWORD
 
 

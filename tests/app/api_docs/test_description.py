@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 import schemathesis
 
-from app.api_docs.examples import EXAMPLES
+from app.api.examples import EXAMPLES
 
 
 @pytest.fixture

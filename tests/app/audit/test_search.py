@@ -4,10 +4,10 @@ from uuid import uuid4
 import pytest
 from sqlalchemy import event
 
-from app.audit.schemas import AuditSearch
-from app.audit.search import search_trail
-from app.audit.wording import in_words
-from app.storage.tables import now
+from app.features.audit_search.schemas import AuditSearch
+from app.features.audit_search.search import search_trail
+from app.features.audit_search.wording import in_words
+from app.platform.storage.tables import now
 from tests.samples import all_pages, blank_picture, new_case
 
 

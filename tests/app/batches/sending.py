@@ -3,7 +3,7 @@ import io
 import zipfile
 from uuid import UUID
 
-from app.batches.assessing import assess_next
+from app.features.batches.assessing import assess_next
 from tests.samples import all_pages
 
 

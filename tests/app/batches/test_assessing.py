@@ -6,12 +6,12 @@ from uuid import UUID
 import pytest
 from sqlalchemy import select, update
 
-from app.batches import assessing
-from app.batches.assessing import MAX_TRIES, assess_next
-from app.batches.ending import prune_batches
-from app.batches.models import Batch, BatchFile
-from app.errors import Unavailable
-from app.storage.tables import now
+from app.features.batches import assessing
+from app.features.batches.assessing import MAX_TRIES, assess_next
+from app.features.batches.ending import prune_batches
+from app.features.batches.models import Batch, BatchFile
+from app.platform.errors import Unavailable
+from app.platform.storage.tables import now
 from tests.app.batches.sending import (
     files_of,
     finish,

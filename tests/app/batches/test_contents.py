@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from app.batches import contents
+from app.features.batches import contents
 from app.http.cookies import CSRF_HEADER
 from tests.app.batches.sending import files_of, new_batch, post_batch, stored_objects, zipped
 from tests.samples import picture

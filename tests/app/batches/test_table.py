@@ -1,7 +1,7 @@
 import pytest
 
-from app.batches.contents import Upload
-from app.batches.table import match_table
+from app.features.batches.contents import Upload
+from app.features.batches.table import match_table
 
 
 def matched(table, *names):

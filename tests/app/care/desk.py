@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from app.storage.tables import now
+from app.platform.storage.tables import now
 from tests.app.review.arranged import arranged_case
 
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from app.care.worklists import Worklist
+from app.chart.care.worklists import Worklist
 from tests.app.review.arranged import arranged_case
 from tests.samples import picture
 

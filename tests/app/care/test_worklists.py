@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from app.care.worklists import WorkFilter, Worklist, list_work
+from app.chart.care.worklists import WorkFilter, Worklist, list_work
 from tests.app.care.desk import in_days
 from tests.app.cases.test_query_plans import plan_of
 from tests.samples import all_pages, new_case

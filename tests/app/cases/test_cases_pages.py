@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from ml.presentation import Concern, LesionExam, PatientProfile
+from ml.schemas.presentation import Concern, LesionExam, PatientProfile
 from ml.vocabulary import FINDINGS
 from tests.app.review.arranged import arranged_case
 from tests.samples import picture

@@ -3,11 +3,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
 from uuid import UUID
 
-from app.cases.access import lock_case
-from app.cases.changes import record_change
-from app.cases.reading import list_cases
-from app.cases.schemas import CaseFilter
-from app.storage.tables import now
+from app.chart.cases.access import lock_case
+from app.chart.cases.changes import record_change
+from app.chart.cases.reading import list_cases
+from app.chart.cases.schemas import CaseFilter
+from app.platform.storage.tables import now
 from tests.samples import REFERRED, all_pages, blank_picture, new_case
 
 
@@ -36,7 +36,7 @@ def test_the_feed_does_not_pass_a_change_that_commits_late(api, clinic):
 def test_a_clock_that_runs_behind_loses_no_change(api, monkeypatch):
     client = api()
     first = new_case(client, image=blank_picture())
-    monkeypatch.setattr("app.cases.change_clock.now", lambda: now() - timedelta(hours=1))
+    monkeypatch.setattr("app.chart.cases.change_clock.now", lambda: now() - timedelta(hours=1))
     second = new_case(client, image=blank_picture())
     feed = all_pages(client, "/api/v1/cases", changed_since=first["updated_at"])
     assert [case["id"] for case in feed] == [first["id"], second["id"]]

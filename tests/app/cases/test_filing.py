@@ -3,8 +3,8 @@
 import pytest
 from sqlalchemy import select
 
-from app.audit.models import AuditEvent
-from app.histology.models import MissedCancer
+from app.access.audit.models import AuditEvent
+from app.chart.histology.models import MissedCancer
 from tests.app.care.desk import in_days
 from tests.samples import new_case, picture
 

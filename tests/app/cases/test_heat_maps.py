@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 from sqlalchemy import update
 
-from app.cases.heat_maps import overlay_png
-from app.cases.models import CaseAssessment, HeatMap
+from app.chart.cases.heat_maps import overlay_png
+from app.chart.cases.models import CaseAssessment, HeatMap
 from ml.photos.decode import decode
 from tests.app.review.arranged import arranged_case
 from tests.samples import picture

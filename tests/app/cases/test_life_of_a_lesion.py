@@ -10,25 +10,25 @@ from hypothesis import HealthCheck, given, note, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from app.care import plans
-from app.care.models import Action
-from app.care.schemas import NewImpression, NewPlan, SeenAnswer
-from app.cases import intake
-from app.cases.filing import refile_case
-from app.cases.models import Case
-from app.cases.schemas import CaseView, Filing, NewCase
-from app.cases.withdrawal import withdraw_image
-from app.errors import Conflict
+from app.chart.care import plans
+from app.chart.care.models import Action
+from app.chart.care.schemas import NewImpression, NewPlan, SeenAnswer
+from app.chart.cases import intake
+from app.chart.cases.filing import refile_case
+from app.chart.cases.models import Case
+from app.chart.cases.schemas import CaseView, Filing, NewCase
+from app.chart.cases.withdrawal import withdraw_image
+from app.chart.histology.models import MissedCancer
+from app.chart.histology.results import record_histology
+from app.chart.histology.schemas import NewHistology
+from app.chart.review.models import Decision
+from app.chart.review.referrals import refer_case
+from app.chart.review.schemas import NewReferral, NewVerdict
+from app.chart.review.verdicts import give_verdict
 from app.fhir.report import reports
-from app.histology.models import MissedCancer
-from app.histology.results import record_histology
-from app.histology.schemas import NewHistology
-from app.review.models import Decision
-from app.review.referrals import refer_case
-from app.review.schemas import NewReferral, NewVerdict
-from app.review.verdicts import give_verdict
-from app.storage.tables import now
-from ml.presentation import Presentation
+from app.platform.errors import Conflict
+from app.platform.storage.tables import now
+from ml.schemas.presentation import Presentation
 from tests.samples import blank_picture
 
 PHOTOS = ["likely_benign", "likely_benign", "suspicious", "uncertain", "retake"]

@@ -6,11 +6,11 @@ from uuid import uuid4
 import pytest
 from sqlalchemy import event
 
-from app.cases.reading import list_cases
-from app.cases.schemas import CaseSearch, PatientIdentity
-from app.patients.profile import profile_of_lesion, profile_of_patient
-from app.review.queue import list_queue
-from app.review.schemas import QueueFilter
+from app.chart.cases.reading import list_cases
+from app.chart.cases.schemas import CaseSearch, PatientIdentity
+from app.chart.patients.profile import profile_of_lesion, profile_of_patient
+from app.chart.review.queue import list_queue
+from app.chart.review.schemas import QueueFilter
 from tests.samples import REFERRED, blank_picture, new_case
 
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import ExifTags, Image
 from sqlalchemy import select
 
-from app.audit.models import AuditEvent
+from app.access.audit.models import AuditEvent
 from tests.samples import REFERRED, all_pages, blank_picture, encoded, new_case, picture
 
 

@@ -3,7 +3,7 @@
 import io
 from zipfile import ZipFile
 
-from app.governance.export import export_confirmed
+from app.features.models.export import export_confirmed
 from tests.samples import blank_picture, new_case, picture
 
 

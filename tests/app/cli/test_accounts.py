@@ -1,8 +1,8 @@
 import pytest
 
-from app.accounts.keys import actor_for_key
-from app.accounts.logins import sign_in
-from app.accounts.password_links import read_password_link
+from app.access.accounts.keys import actor_for_key
+from app.access.accounts.logins import sign_in
+from app.access.accounts.password_links import read_password_link
 from tests.samples import PASSWORD
 
 

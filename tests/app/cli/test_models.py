@@ -9,14 +9,14 @@ import pytest
 pytest.importorskip("torch")
 
 from app.cli import main
-from ml.assessor import Assessor
-from ml.bundle import SHIPPED_BUNDLE, load_bundle
-from ml.datasets import read_datasets
 from ml.evaluation.emcd_study import PAPER_ENSEMBLE, run_emcd_study
 from ml.evaluation.paper_tables import base_network_table, uncertainty_table
-from ml.figures import figures_of
 from ml.photos.decode import decode
-from ml.presentation import Presentation
+from ml.schemas.presentation import Presentation
+from ml.serving.assessor import Assessor
+from ml.serving.bundle import SHIPPED_BUNDLE, load_bundle
+from ml.serving.figures import figures_of
+from ml.training.datasets import read_datasets
 from tests.ml.photos.samples import lesion
 from tests.samples import encoded
 

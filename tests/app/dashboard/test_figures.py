@@ -1,8 +1,8 @@
 import pytest
 from sqlalchemy import event
 
-from app.dashboard.figures import read_dashboard
-from app.dashboard.schemas import DashboardQuery
+from app.features.dashboard.figures import read_dashboard
+from app.features.dashboard.schemas import DashboardQuery
 from tests.app.review.arranged import arranged_case
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.dashboard.pages import axis_top
-from app.dashboard.statistics import Share, quantile, stability_index
+from app.features.dashboard.statistics import Share, quantile, stability_index
+from app.pages.dashboard import axis_top
 
 
 @pytest.mark.parametrize(("count", "total"), [(81, 263), (0, 20), (1, 29), (7, 7)])

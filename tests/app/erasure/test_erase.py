@@ -10,14 +10,14 @@ from fastapi.testclient import TestClient
 from sqlalchemy import delete, event, func, select
 from sqlalchemy.exc import OperationalError
 
-from app.batches.assessing import assess_next
-from app.erasure import erase as erasing
-from app.erasure import leftovers
-from app.erasure.leftovers import clear_leftovers
-from app.erasure.models import Leftover
-from app.errors import Unavailable
-from app.patients.models import Patient
-from app.storage.tables import Table
+from app.chart.patients.models import Patient
+from app.features.batches.assessing import assess_next
+from app.features.erasure import erase as erasing
+from app.features.erasure import leftovers
+from app.features.erasure.leftovers import clear_leftovers
+from app.features.erasure.models import Leftover
+from app.platform.errors import Unavailable
+from app.platform.storage.tables import Table
 from tests.app.batches.sending import files_of, new_batch
 from tests.app.governance.arranging import record_histology
 from tests.receivers import eventually

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from app.audit.models import AuditEvent
+from app.access.audit.models import AuditEvent
 from app.fhir.kinds import KINDS
 from ml.vocabulary import FINDINGS
 from tests.app.fhir.checks import entries, found, read, valid, walk

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.api_docs.examples import BUNDLE
-from app.errors import Invalid
+from app.api.examples import BUNDLE
 from app.fhir.terminology import LOINC, SNOMED
 from app.fhir.translation import Translation, parse_bundle
+from app.platform.errors import Invalid
 from ml.photos.limits import MAX_BYTES
 from tests.app.fhir.checks import (
     PATIENT_URL,

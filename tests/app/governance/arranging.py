@@ -5,9 +5,9 @@ from uuid import UUID
 
 from sqlalchemy import update
 
-from app.cases.models import CaseAssessment
-from ml.assessment import Outcome
-from ml.bundle import load_bundle, seal_bundle
+from app.chart.cases.models import CaseAssessment
+from ml.schemas.assessment import Outcome
+from ml.serving.bundle import load_bundle, seal_bundle
 from tests.samples import new_case
 
 LOOSE = {

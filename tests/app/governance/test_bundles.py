@@ -7,12 +7,12 @@ from uuid import UUID
 
 import pytest
 
-from app.clinic import Clinic
-from app.governance.archive import MAX_BUNDLE_BYTES, MAX_FILES
-from app.governance.choices import read_model
-from app.inference import active_model
-from ml.bundle import load_bundle, seal_bundle
-from ml.network import HEADS_GRAPH
+from app.features.models.choices import read_model
+from app.platform.clinic import Clinic
+from app.platform.inference import active_model
+from app.platform.inference.archive import MAX_BUNDLE_BYTES, MAX_FILES
+from ml.serving.bundle import load_bundle, seal_bundle
+from ml.serving.network import HEADS_GRAPH
 from tests.app.governance.arranging import STRICT, other_bundle, set_thresholds
 from tests.samples import new_case
 

@@ -1,6 +1,6 @@
-from app.governance.card import card_html
-from ml.bundle import load_bundle
-from ml.model_card import model_card
+from app.features.models.card import card_html
+from ml.serving.bundle import load_bundle
+from ml.serving.model_card import model_card
 from tests.app.governance.arranging import STRICT, set_thresholds
 
 

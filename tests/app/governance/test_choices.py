@@ -1,8 +1,8 @@
 import pytest
 
-from app.clinic import Clinic
-from app.governance import choices
-from ml.bundle import load_bundle
+from app.features.models import choices
+from app.platform.clinic import Clinic
+from ml.serving.bundle import load_bundle
 from tests.app.governance.arranging import LOOSE, STRICT, confirmed_case, record_histology, set_thresholds
 from tests.samples import all_pages, blank_picture, new_case
 

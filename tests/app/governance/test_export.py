@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.erasure.erase import case_without_patient, erase
-from app.erasure.schemas import Confirmation
-from app.errors import Unavailable
-from app.governance import export
-from ml.assessment import Outcome
+from app.features.erasure.erase import case_without_patient, erase
+from app.features.erasure.schemas import Confirmation
+from app.features.models import export
+from app.platform.errors import Unavailable
 from ml.photos.decode import decode
-from ml.presentation import Presentation
+from ml.schemas.assessment import Outcome
+from ml.schemas.presentation import Presentation
 from ml.tables.labelled import read_dataset
 from tests.app.governance.arranging import confirmed_case, record_histology
 from tests.samples import all_pages, encoded, picture

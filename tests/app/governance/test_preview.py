@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.governance.preview import Scored, effect_of
-from ml.assessment import Scores
-from ml.thresholds import Thresholds
+from app.features.models.preview import Scored, effect_of
+from ml.schemas.assessment import Scores
+from ml.schemas.thresholds import Thresholds
 
 OWN = Thresholds(
     benign_cancer_risk=0.1, benign_melanoma_risk=0.02, suspicious_cancer_risk=0.6, max_entropy=1.5

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 from sqlalchemy import text
 
-from app.cases.access import lock_case
-from app.cases.changes import record_change
-from app.errors import Unavailable
-from app.histology import importing
-from app.storage.tables import now
+from app.chart.cases.access import lock_case
+from app.chart.cases.changes import record_change
+from app.features.laboratory import importing
+from app.platform.errors import Unavailable
+from app.platform.storage.tables import now
 from tests.app.review.arranged import arranged_case
 from tests.samples import all_pages
 

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
-from app.accounts.actor import Role
-from app.care.worklists import Worklist
-from app.storage.tables import Table
+from app.access.accounts.actor import Role
+from app.chart.care.worklists import Worklist
+from app.platform.storage.tables import Table
 from tests.app.http.test_permissions import guarded_routes
 from tests.samples import new_case, picture
 

@@ -4,10 +4,10 @@ from uuid import uuid4
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from app.accounts.actor import Role
+from app.access.accounts.actor import Role
 from app.http.cookies import CSRF_FIELD, CSRF_HEADER
 from app.http.routing import GuardedRoute, page_router
-from app.smart.urls import TOKEN_PATH
+from app.http.urls import TOKEN_PATH
 
 # Adding to these lists publishes something: think first.
 UNGUARDED = {"/static"}

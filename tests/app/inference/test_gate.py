@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import httpx2
 import pytest
 
-from app.inference.gate import InferenceGate
+from app.platform.inference.gate import InferenceGate
 from tests.samples import blank_picture, post_case
 
 

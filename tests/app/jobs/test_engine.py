@@ -4,9 +4,9 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from app.jobs.engine import periodically
+from app.features.webhooks.models import Webhook
+from app.platform.jobs.engine import periodically
 from app.server import create_app
-from app.webhooks.models import Webhook
 from tests.receivers import eventually
 
 

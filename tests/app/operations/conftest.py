@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.clinic import Clinic
-from app.operations.backup import back_up
-from app.settings import Settings
+from app.features.backup.backup import back_up
+from app.platform.clinic import Clinic
+from app.platform.settings import Settings
 from tests.lived_in import contents, live_in
 
 

@@ -5,16 +5,16 @@ from uuid import UUID
 import pytest
 from sqlalchemy import delete, text
 
-from app.accounts.password_links import issue_first_admin_link
-from app.cases.models import Case
-from app.clinic import Clinic
-from app.errors import Conflict, Invalid, NotFound, Unavailable
-from app.operations import backup as backups
-from app.operations.backup import back_up, restore
-from app.operations.backup_folder import BackupFolder
-from app.settings import Settings
-from app.storage import copy_rows, migrate
-from app.storage.objects import object_key
+from app.access.accounts.password_links import issue_first_admin_link
+from app.chart.cases.models import Case
+from app.features.backup import backup as backups
+from app.features.backup.backup import back_up, restore
+from app.features.backup.backup_folder import BackupFolder
+from app.platform.clinic import Clinic
+from app.platform.errors import Conflict, Invalid, NotFound, Unavailable
+from app.platform.settings import Settings
+from app.platform.storage import copy_rows, migrate
+from app.platform.storage.objects import object_key
 from migrations.draft import missing_operations
 from tests.lived_in import contents
 from tests.samples import new_case, picture

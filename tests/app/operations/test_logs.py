@@ -4,7 +4,7 @@ import sys
 
 CARELESS = """
 import logging, threading, warnings
-from app.operations.logs import start_logging
+from app.platform.logs import start_logging
 
 def fail():
     raise ValueError(name)

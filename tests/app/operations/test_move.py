@@ -2,11 +2,11 @@ import shutil
 
 import pytest
 
-from app.clinic import Clinic
-from app.errors import Conflict, Invalid, NotFound
-from app.operations.backup import back_up, restore
-from app.operations.move import move
-from app.settings import Settings
+from app.features.backup.backup import back_up, restore
+from app.features.backup.move import move
+from app.platform.clinic import Clinic
+from app.platform.errors import Conflict, Invalid, NotFound
+from app.platform.settings import Settings
 from tests.lived_in import contents
 
 on_postgres = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)

@@ -3,11 +3,11 @@ from uuid import UUID, uuid4
 
 import pytest
 
-from app.clinic import Clinic
-from app.operations.sweep import sweep_orphans
-from app.settings import Settings
-from app.storage.objects import ObjectMissing, object_key
-from app.storage.tables import now
+from app.features.backup.sweep import sweep_orphans
+from app.platform.clinic import Clinic
+from app.platform.settings import Settings
+from app.platform.storage.objects import ObjectMissing, object_key
+from app.platform.storage.tables import now
 from tests.lived_in import contents, live_in
 from tests.samples import new_case, picture
 

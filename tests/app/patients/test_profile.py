@@ -7,11 +7,11 @@ from uuid import UUID
 import pytest
 from sqlalchemy import event, update
 
-from app.cases.follow_up import with_record
-from app.cases.models import Case
-from app.cases.photos import read_photo
-from app.cases.schemas import NewCase
-from app.storage.tables import now
+from app.chart.cases.follow_up import with_record
+from app.chart.cases.models import Case
+from app.chart.cases.photos import read_photo
+from app.chart.cases.schemas import NewCase
+from app.platform.storage.tables import now
 from tests.ml.photos.samples import dicom, lesion
 from tests.samples import blank_picture, new_case, picture
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from app.patients.records import search_patients
-from app.patients.schemas import PatientSearch
+from app.chart.patients.records import search_patients
+from app.chart.patients.schemas import PatientSearch
 from tests.app.cases.test_query_plans import plan_of
 from tests.app.review.arranged import arranged_case
 from tests.samples import all_pages

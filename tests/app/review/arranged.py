@@ -3,15 +3,15 @@
 from datetime import timedelta
 from uuid import UUID, uuid4
 
-from app.accounts.models import Account
-from app.cases.changes import record_change
-from app.cases.models import Case, CaseAssessment, CaseImage, ImageKind
-from app.patients.models import Lesion
-from app.patients.registry import find_or_add_patient
-from app.review.referrals import open_referral
-from app.storage.tables import now
-from ml.assessment import Assessment, BccScores, ImageResult, Outcome, Reason
-from ml.presentation import Presentation
+from app.access.accounts.models import Account
+from app.chart.cases.changes import record_change
+from app.chart.cases.models import Case, CaseAssessment, CaseImage, ImageKind
+from app.chart.patients.models import Lesion
+from app.chart.patients.registry import find_or_add_patient
+from app.chart.review.referrals import open_referral
+from app.platform.storage.tables import now
+from ml.schemas.assessment import Assessment, BccScores, ImageResult, Outcome, Reason
+from ml.schemas.presentation import Presentation
 from ml.vocabulary import Diagnosis
 from tests.samples import picture
 

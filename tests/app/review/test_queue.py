@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.review import queue
-from app.review.queue import count_queue, list_queue
-from app.review.schemas import QueueFilter, QueuePart
+from app.chart.review import queue
+from app.chart.review.queue import count_queue, list_queue
+from app.chart.review.schemas import QueueFilter, QueuePart
 from tests.app.cases.test_query_plans import plan_of
 from tests.app.review.arranged import arranged_case
 from tests.samples import REFERRED, all_pages, blank_picture, new_case

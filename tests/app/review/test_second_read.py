@@ -4,11 +4,11 @@ from uuid import UUID
 import pytest
 from sqlalchemy import event, select
 
-from app.audit.models import AuditEvent
-from app.cases.models import Case
-from app.clinic import Clinic
-from app.review import second_read
-from app.review.second_read import sample_for_second_read
+from app.access.audit.models import AuditEvent
+from app.chart.cases.models import Case
+from app.chart.review import second_read
+from app.chart.review.second_read import sample_for_second_read
+from app.platform.clinic import Clinic
 from tests.app.review.arranged import arranged_case
 from tests.samples import new_case
 

@@ -1,8 +1,8 @@
 import pytest
 
-from app.review.urgency import Urgency, urgency_of
-from ml.assessment import Assessment, ImageResult, Outcome
-from ml.presentation import Concern
+from app.chart.review.urgency import Urgency, urgency_of
+from ml.schemas.assessment import Assessment, ImageResult, Outcome
+from ml.schemas.presentation import Concern
 from ml.vocabulary import DIAGNOSES
 
 

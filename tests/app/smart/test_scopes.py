@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.smart.scopes import actions_held, grant
+from app.access.smart.scopes import actions_held, grant
 from tests.app.http.test_permissions import calls
 from tests.samples import new_case, post_case
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from joserfc.util import urlsafe_b64encode
 
-from app.smart.signatures import InvalidClient, claimed_client, public_key_set, verified_jti
+from app.access.smart.signatures import InvalidClient, claimed_client, public_key_set, verified_jti
 from tests.app.smart.conftest import JWKS
 
 NAMES = st.sampled_from(

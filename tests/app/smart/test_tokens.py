@@ -10,10 +10,10 @@ from fastapi.testclient import TestClient
 from joserfc.jwk import ECKey, OctKey
 from sqlalchemy import select, update
 
-from app.clinic import Clinic
+from app.access.smart.models import AccessToken
+from app.platform.clinic import Clinic
+from app.platform.storage.tables import now
 from app.server import create_app
-from app.smart.models import AccessToken
-from app.storage.tables import now
 from tests.app.smart.conftest import JWKS, KEYS, System
 
 

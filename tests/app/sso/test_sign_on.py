@@ -6,8 +6,8 @@ import pytest
 from fastapi.testclient import TestClient
 from pydantic import ValidationError
 
+from app.access.sso.settings import SsoSettings
 from app.server import create_app
-from app.sso.settings import SsoSettings
 from tests.sso_provider import running_provider
 
 

@@ -4,8 +4,8 @@ from uuid import uuid4
 
 import pytest
 
-from app.errors import Invalid, Unavailable
-from app.storage.objects import ObjectMissing, ObjectStore
+from app.platform.errors import Invalid, Unavailable
+from app.platform.storage.objects import ObjectMissing, ObjectStore
 from tests.buckets import only_own_s3
 
 

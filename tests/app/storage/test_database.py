@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 from sqlalchemy import select, text
 
-from app.patients.models import Patient
-from app.storage.database import Database
+from app.chart.patients.models import Patient
+from app.platform.storage.database import Database
 
 
 def test_sqlite_is_durable_and_checks_references(tmp_path):

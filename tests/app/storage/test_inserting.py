@@ -2,9 +2,9 @@ import pytest
 from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 
-from app.cases.models import Case
-from app.patients.models import Lesion, Patient
-from app.storage.inserting import insert_new
+from app.chart.cases.models import Case
+from app.chart.patients.models import Lesion, Patient
+from app.platform.storage.inserting import insert_new
 from tests.samples import picture, post_case
 
 EVERY_PART = """{"patient": {"identifier": "A-17", "age": 67}, "lesion": {"site": "trunk", "side": "left"},

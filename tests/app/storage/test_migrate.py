@@ -3,9 +3,9 @@ from multiprocessing import get_context
 
 from sqlalchemy import text
 
-from app.clinic import Clinic
-from app.storage.database import Database
-from app.storage.migrate import migrate
+from app.platform.clinic import Clinic
+from app.platform.storage.database import Database
+from app.platform.storage.migrate import migrate
 from migrations.draft import missing_operations
 
 

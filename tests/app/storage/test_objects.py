@@ -1,7 +1,7 @@
 import os
 from uuid import uuid4
 
-from app.storage.objects import ObjectStore
+from app.platform.storage.objects import ObjectStore
 
 
 def test_an_image_and_the_folders_above_it_are_synced_before_put_returns(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.web.filters import attributes, label, points, probability
+from app.pages.web.filters import attributes, label, points, probability
 from ml.vocabulary import Diagnosis, Geography, Sex
 
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 from starlette.datastructures import FormData
 
-from app.cases.schemas import NewCase
-from app.errors import Invalid
-from app.web.forms import Fields
+from app.chart.cases.schemas import NewCase
+from app.pages.web.forms import Fields
+from app.platform.errors import Invalid
 
 
 def parse(pairs, model=NewCase):

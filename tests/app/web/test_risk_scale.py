@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.web.risk_scale import explain_risk, scale_position
-from ml.assessment import BccScores, ImageResult
-from ml.decision import decide
-from ml.presentation import Presentation
-from ml.thresholds import Thresholds
+from app.pages.web.risk_scale import explain_risk, scale_position
+from ml.schemas.assessment import BccScores, ImageResult
+from ml.schemas.presentation import Presentation
+from ml.schemas.thresholds import Thresholds
+from ml.serving.decision import decide
 from ml.vocabulary import CANCERS, Diagnosis
 
 LIMITS = Thresholds(

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from app.web.navigation import LINKS
-from app.web.responses import templates
+from app.pages.web.navigation import LINKS
+from app.pages.web.responses import templates
 
 ICONS = Path(__file__).parents[3] / "static" / "vendor" / "lucide" / "icons.svg"
 REFUSED_BY_THE_POLICY = r"<style|\sstyle=|<script(?![^>]*\ssrc=)|\son[a-z]+=\"|hx-on|src=\"https?:"

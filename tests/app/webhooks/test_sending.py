@@ -6,7 +6,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from app.webhooks import sending
+from app.features.webhooks import sending
 
 
 def test_a_redirect_is_a_failure_and_is_not_followed(receiver):

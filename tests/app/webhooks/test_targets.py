@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import HttpUrl, ValidationError
 
-from app.webhooks.schemas import NewWebhook, WebhookChange
-from app.webhooks.targets import RefusedTarget, checked_addresses
+from app.features.webhooks.schemas import NewWebhook, WebhookChange
+from app.features.webhooks.targets import RefusedTarget, checked_addresses
 
 LINK_LOCAL = [
     *(

@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ml.bcc.scorer import BccScorer
-from ml.bcc.spec import Recipe
-from ml.presentation import Presentation
+from ml.schemas.presentation import Presentation
+from ml.serving.bcc.scorer import BccScorer
+from ml.serving.bcc.spec import Recipe
 from ml.tables.labelled import LabelledImage, read_labelled
 from ml.vocabulary import FINDINGS, Diagnosis
 
@@ -60,7 +60,7 @@ def torch():
 
 @pytest.fixture(scope="session")
 def fit(torch, tmp_path_factory):
-    from ml.bcc.fit import fit_bcc_network
+    from ml.training.bcc.fit import fit_bcc_network
 
     def fit(rows, epochs=400, seed=0):
         graph = tmp_path_factory.mktemp("bcc") / "bcc.onnx"

@@ -9,12 +9,12 @@ import onnx
 import onnxruntime
 from sklearn.metrics import roc_auc_score
 
-from ml.bcc.cohorts import bcc_and_benign, is_bcc
-from ml.bcc.graph import write_graph
-from ml.bcc.network import forward, weight_count
-from ml.bcc.scorer import BccScorer
-from ml.bcc.spec import BccSpec, CohortCounts
-from ml.presentation import Presentation
+from ml.schemas.presentation import Presentation
+from ml.serving.bcc.scorer import BccScorer
+from ml.serving.bcc.spec import BccSpec, CohortCounts
+from ml.training.bcc.cohorts import bcc_and_benign, is_bcc
+from ml.training.bcc.graph import write_graph
+from ml.training.bcc.network import forward, weight_count
 
 
 def test_the_graph_agrees_with_pytorch_and_holds_no_metadata(torch, tmp_path):

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.bcc.fusion import Fusion
-from ml.bcc.scorer import FindingsScore
+from ml.serving.bcc.fusion import Fusion
+from ml.serving.bcc.scorer import FindingsScore
 
 shares, evidences = st.floats(0, 1), st.floats(-20, 20)
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -17,7 +17,7 @@ def score(evidence):
 @pytest.fixture
 def fit_fusion():
     pytest.importorskip("sklearn")
-    from ml.bcc.fit_fusion import fit_fusion
+    from ml.training.bcc.fit_fusion import fit_fusion
 
     return fit_fusion
 

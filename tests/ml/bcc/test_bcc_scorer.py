@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.bcc.scorer import BccScorer
-from ml.presentation import Presentation
+from ml.schemas.presentation import Presentation
+from ml.serving.bcc.scorer import BccScorer
 from ml.vocabulary import FINDINGS, Ethnicity, Geography, Sex, Site
 
 NAMES = [finding.name for finding in FINDINGS]
@@ -96,5 +96,7 @@ def test_a_finding_that_the_graph_does_not_know_changes_nothing(fit, simulate):
 
 
 def test_serving_imports_no_training_library():
-    code = "import sys, ml.bcc.fusion; print({'torch', 'sklearn', 'scipy', 'onnx'} & set(sys.modules))"
+    code = (
+        "import sys, ml.serving.bcc.fusion; print({'torch', 'sklearn', 'scipy', 'onnx'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -4,14 +4,14 @@ pytest.importorskip("torch")
 
 from sklearn.metrics import log_loss, roc_auc_score
 
-from ml.bcc.folds import fold_aucs, held_out_masks
-from ml.bcc.methods import METHODS
-from ml.bcc.network import forward, merge_examples, weight_count
-from ml.bcc.pad_ufes import read_pad_ufes
-from ml.bcc.study import run_study
-from ml.bcc.study_result import METHOD_LABELS, Study, StudyRecipe
-from ml.bcc.swarm import swarm
+from ml.evaluation.bcc.folds import fold_aucs, held_out_masks
+from ml.evaluation.bcc.methods import METHODS
+from ml.evaluation.bcc.pad_ufes import read_pad_ufes
+from ml.evaluation.bcc.study import run_study
+from ml.evaluation.bcc.study_result import METHOD_LABELS, Study, StudyRecipe
 from ml.tables.reader import TableError
+from ml.training.bcc.network import forward, merge_examples, weight_count
+from ml.training.bcc.swarm import swarm
 
 QUICK = StudyRecipe(
     folds=3, repeats=1, population=10, epochs=40, bp_epochs=20, ensemble_rounds=2, epochs_per_round=10

@@ -11,8 +11,8 @@ from scipy import stats
 from sklearn import metrics as reference
 from sklearn.calibration import calibration_curve
 
-from ml.emcd import entropy
 from ml.evaluation.metrics import Reliability, UncertaintyMatrix, auc, balanced_accuracy, bootstrap, share
+from ml.serving.emcd import entropy
 
 
 def seeded(test):

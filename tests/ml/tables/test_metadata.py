@@ -1,6 +1,6 @@
 import pytest
 
-from ml.presentation import Presentation
+from ml.schemas.presentation import Presentation
 from ml.tables.metadata import read_presentations
 from ml.tables.reader import TableError
 from ml.vocabulary import FINDINGS

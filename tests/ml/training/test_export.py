@@ -7,9 +7,9 @@ pytest.importorskip("torch")
 
 import torch
 
-from ml.network import ImageNetwork
 from ml.photos.decode import decode
-from ml.self_test import known_picture
+from ml.serving.network import ImageNetwork
+from ml.serving.self_test import known_picture
 from ml.training.export import with_fixed_masks
 from ml.training.image_model import export_master_weights
 from ml.training.master import SHIPPED_MASTER_WEIGHTS, load_encoder, load_ensemble

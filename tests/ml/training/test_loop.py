@@ -4,7 +4,7 @@ pytest.importorskip("torch")
 
 import torch
 
-from ml.recipe import EncoderRecipe
+from ml.serving.recipe import EncoderRecipe
 from ml.training import fine_tune, loop
 
 TINY = EncoderRecipe(backbone="test_vit", pretrained=False, epochs=3, batch_size=2, pool_after=1)

@@ -4,9 +4,9 @@ import pytest
 
 pytest.importorskip("torch")
 
-from ml.bundle import BCC_GRAPH, load_bundle
-from ml.datasets import DataError, read_datasets
-from ml.recipe import Part, Recipe
+from ml.serving.bundle import BCC_GRAPH, load_bundle
+from ml.serving.recipe import Part, Recipe
+from ml.training.datasets import DataError, read_datasets
 from ml.training.pipeline import train
 from tests.ml.photos.samples import lesion
 from tests.samples import encoded

@@ -1,0 +1,74 @@
+"""API keys. An actor of None is the operator at the command line."""
+
+from uuid import UUID
+
+from sqlalchemy import bindparam, select
+from sqlalchemy.orm import Session
+
+from app.access.accounts.actor import Actor
+from app.access.accounts.credentials import hash_token, new_token
+from app.access.accounts.models import ApiKey
+from app.access.accounts.schemas import IssuedKey, KeyLimits, KeyView, NewKey
+from app.access.audit.trail import audit
+from app.platform.clinic import Clinic
+from app.platform.errors import Conflict, NotFound
+from app.platform.storage.tables import now
+
+# Built once, since every API request runs it.
+_ACTOR_FOR_TOKEN = select(*(getattr(ApiKey, name) for name in Actor.model_fields)).where(
+    ApiKey.token_hash == bindparam("token_hash"), ApiKey.disabled_at.is_(None)
+)
+
+
+def create_key(clinic: Clinic, actor: Actor | None, *, new: NewKey) -> IssuedKey:
+    token = f"lw_{new_token()}"
+    with clinic.db.write() as session:
+        key = ApiKey(**new.model_dump(), token_hash=hash_token(token))
+        session.add(key)
+        audit(session, actor, "key.created", subject_id=key.id, **_powers(key))
+        return IssuedKey(**dict(KeyView.model_validate(key)), token=token)
+
+
+def list_keys(clinic: Clinic) -> list[KeyView]:
+    with clinic.db.read() as session:
+        return [KeyView.model_validate(key) for key in session.scalars(select(ApiKey).order_by(ApiKey.name))]
+
+
+def narrow_key(clinic: Clinic, actor: Actor, *, key_id: UUID, limits: KeyLimits) -> KeyView:
+    """Never widens one: whoever holds a copy of a key was trusted only with what it could do then."""
+    with clinic.db.write() as session:
+        key = _lock_key(session, key_id)
+        before = KeyView.model_validate(key)
+        after = before.model_copy(update=limits.model_dump(exclude_none=True))
+        lifts_a_limit = before.read_only > after.read_only or before.own_cases_only > after.own_cases_only
+        if lifts_a_limit or not before.has_role(after.role):
+            raise Conflict("A key can only be narrowed. Create a new one instead.", code="key_widened")
+        if after != before:
+            key.role, key.read_only, key.own_cases_only = after.role, after.read_only, after.own_cases_only
+            audit(session, actor, "key.narrowed", subject_id=key.id, **_powers(key))
+        return after
+
+
+def revoke_key(clinic: Clinic, actor: Actor | None, *, key_id: UUID) -> KeyView:
+    with clinic.db.write() as session:
+        key = _lock_key(session, key_id)
+        key.disabled_at = key.disabled_at or now()
+        audit(session, actor, "key.revoked", subject_id=key.id)
+        return KeyView.model_validate(key)
+
+
+def actor_for_key(clinic: Clinic, *, token: str) -> Actor | None:
+    with clinic.db.look_up() as connection:
+        row = connection.execute(_ACTOR_FOR_TOKEN, {"token_hash": hash_token(token)}).first()
+    return None if row is None else Actor.model_validate(row)
+
+
+def _lock_key(session: Session, key_id: UUID) -> ApiKey:
+    if key := session.scalar(select(ApiKey).where(ApiKey.id == key_id).with_for_update(key_share=True)):
+        return key
+    raise NotFound("There is no such key.")
+
+
+def _powers(key: ApiKey) -> dict[str, str]:
+    limits = {limit: "yes" for limit in ("read_only", "own_cases_only") if getattr(key, limit)}
+    return {"role": key.role, **limits}

@@ -1,0 +1,99 @@
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.access.accounts.actor import Role
+from app.platform.storage.tables import Record
+
+
+class Account(Record):
+    """Anyone who can act. Never deleted, since the record names them."""
+
+    __tablename__ = "accounts"
+    __mapper_args__ = {"polymorphic_on": "kind", "polymorphic_abstract": True}  # noqa: RUF012
+
+    kind: Mapped[str]
+    name: Mapped[str]
+    role: Mapped[Role]
+    read_only: Mapped[bool] = mapped_column(default=False)
+    own_cases_only: Mapped[bool] = mapped_column(default=False)
+    disabled_at: Mapped[datetime | None]
+
+
+class User(Account):
+    __mapper_args__ = {"polymorphic_identity": "user"}  # noqa: RUF012
+
+    email: Mapped[str] = mapped_column(unique=True, nullable=True)
+    password_hash: Mapped[str | None]
+    sso_issuer: Mapped[str | None]
+    sso_subject: Mapped[str | None]
+
+    @property
+    def has_password(self) -> bool:
+        return self.password_hash is not None
+
+    @property
+    def uses_sso(self) -> bool:
+        return self.sso_subject is not None
+
+
+Index("ix_accounts_sso_issuer_sso_subject", User.sso_issuer, User.sso_subject, unique=True)
+
+
+class ApiKey(Account):
+    __mapper_args__ = {"polymorphic_identity": "key"}  # noqa: RUF012
+
+    token_hash: Mapped[str] = mapped_column(unique=True, nullable=True)
+
+
+class SmartClient(Account):
+    """A system that proves who it is by a signature. Its id is its OAuth `client_id`."""
+
+    __mapper_args__ = {"polymorphic_identity": "client"}  # noqa: RUF012
+
+    jwks: Mapped[dict[str, Any]] = mapped_column(JSON(none_as_null=True), nullable=True)
+    scope: Mapped[str] = mapped_column(nullable=True)
+
+
+class Login(Record):
+    __tablename__ = "logins"
+
+    token_hash: Mapped[str] = mapped_column(unique=True)
+    user_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"), index=True)
+    last_seen_at: Mapped[datetime]
+
+    user: Mapped[User] = relationship(lazy="joined")
+
+
+class PasswordLink(Record):
+    """A one-time link. Without a user, it creates the first admin."""
+
+    __tablename__ = "password_links"
+
+    token_hash: Mapped[str] = mapped_column(unique=True)
+    user_id: Mapped[UUID | None] = mapped_column(ForeignKey("accounts.id"))
+    expires_at: Mapped[datetime]
+
+    user: Mapped[User | None] = relationship()
+
+
+class PasswordGuess(Record):
+    """A password that was wrong or is still being checked, once for each counter that it counts against."""
+
+    __tablename__ = "password_guesses"
+    __table_args__ = (Index(None, "counter", "created_at"), Index(None, "created_at"))
+
+    counter: Mapped[str]
+
+
+class KnownBrowser(Record):
+    """A browser in which this user has logged in. It lets no one in, but has its own allowance of guesses."""
+
+    __tablename__ = "known_browsers"
+    __table_args__ = (UniqueConstraint("user_id", "token_hash"),)
+
+    user_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
+    token_hash: Mapped[str]

@@ -1,0 +1,75 @@
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from app.access.accounts.actor import AccountName, Actor, Role
+from app.platform.schemas import Label, View
+from ml.schemas.presentation import InputModel
+
+
+def _normalise_email(text: str) -> str:
+    name, _, domain = text.rpartition("@")
+    if not name or not domain or len(text.split()) > 1:
+        raise ValueError("Enter an email address, such as name@example.org.")
+    return text.lower()
+
+
+Email = Annotated[Label, AfterValidator(_normalise_email)]
+Password = Annotated[str, StringConstraints(max_length=1000)]
+
+
+class NewUser(InputModel):
+    email: Email
+    name: Label | None = Field(None, description="Shown to colleagues. The email address if left out.")
+    role: Role
+
+
+class UserView(AccountName):
+    email: str
+    role: Role
+    created_at: datetime
+    disabled_at: datetime | None
+    has_password: bool
+    uses_sso: bool = Field(description="Linked to an identity at the single sign-on provider.")
+
+
+class UserChange(InputModel):
+    role: Role
+
+
+class PasswordChange(InputModel):
+    current_password: Password
+    password: Password = Field(description="The new one, of at least 12 characters.")
+
+
+class PasswordLinkView(View):
+    user: UserView | None = Field(description="Null for the link that creates the first admin.")
+
+
+class IssuedLink(View):
+    path: str = Field(description="On this server. Works once.")
+
+
+class NewKey(InputModel):
+    name: Label
+    role: Role
+    read_only: bool = False
+    own_cases_only: bool = Field(False, description="The key sees only the cases that it created.")
+
+
+class KeyLimits(InputModel):
+    """What is left out stays as it is."""
+
+    role: Role | None = None
+    read_only: bool | None = None
+    own_cases_only: bool | None = None
+
+
+class KeyView(Actor):
+    created_at: datetime
+    disabled_at: datetime | None
+
+
+class IssuedKey(KeyView):
+    token: str = Field(description="Shown this once. Send it as `Authorization: Bearer TOKEN`.")

@@ -1,0 +1,91 @@
+"""Key sets and signed assertions. joserfc is imported on use, since most clinics never need it."""
+
+import json
+import time
+from typing import Any
+from uuid import UUID
+
+from app.platform.errors import AppError
+
+ALGORITHMS = ["RS384", "ES384"]
+MAX_ASSERTION_SECONDS = 300
+CLOCK_SKEW_SECONDS = 30
+_MAX_KEYS = 10
+_RSA_BITS = range(2048, 8193)
+_PUBLIC_MEMBERS = {"RSA": ("n", "e"), "EC": ("crv", "x", "y")}
+
+
+class InvalidClient(AppError):
+    status = 400
+    code = "invalid_client"
+
+
+def public_key_set(jwks: dict[str, Any]) -> dict[str, Any]:
+    """The signing keys of a set, cut down to their public numbers and `kid`."""
+    keys = jwks.get("keys")
+    if not (isinstance(keys, list) and len(keys) <= _MAX_KEYS and all(isinstance(k, dict) for k in keys)):
+        raise ValueError(f'A key set looks like {{"keys": [...]}}, with at most {_MAX_KEYS} keys.')
+    if any("d" in key or "k" in key for key in keys):
+        raise ValueError("This holds a private or secret key. Register the public key only.")
+    signing = [_public_key(key) for key in keys if key.get("use", "sig") == "sig"]
+    if not signing or len({key["kid"] for key in signing}) < len(signing):
+        raise ValueError("The set needs at least one signing key, and each needs its own kid.")
+    return {"keys": signing}
+
+
+def claimed_client(assertion: str) -> UUID:
+    """Who the assertion says it is from. Not yet to be believed."""
+    from joserfc.errors import JoseError
+    from joserfc.jws import extract_compact
+
+    try:
+        return UUID(str(json.loads(extract_compact(assertion.encode()).payload)["iss"]))
+    except (JoseError, ValueError, LookupError, TypeError, RecursionError):
+        raise InvalidClient("client_assertion must be a signed JWT whose iss is the client_id.") from None
+
+
+def verified_jti(assertion: str, *, client_id: UUID, jwks: Any, audience: str) -> str:
+    from joserfc import jwt
+    from joserfc.errors import JoseError
+    from joserfc.jwk import KeySet
+
+    try:
+        token = jwt.decode(assertion, KeySet.import_key_set(jwks), ALGORITHMS)
+    except (JoseError, ValueError, TypeError):
+        raise InvalidClient("Sign with RS384 or ES384, and a registered key named by kid.") from None
+    if "jku" in token.header:
+        raise InvalidClient("Keys are never fetched, so leave out the jku header.")
+    expected = jwt.JWTClaimsRegistry(
+        leeway=CLOCK_SKEW_SECONDS,
+        sub={"essential": True, "value": str(client_id)},
+        aud={"essential": True, "value": audience},
+        exp={"essential": True},
+        jti={"essential": True},
+    )
+    try:
+        expected.validate(token.claims)
+    except JoseError as error:
+        raise InvalidClient(
+            f"{error.description}. The aud must be {audience}, and sub the client_id."
+        ) from None
+    if token.claims["exp"] > time.time() + MAX_ASSERTION_SECONDS + CLOCK_SKEW_SECONDS:
+        raise InvalidClient("The assertion must expire within five minutes.")
+    return ascii(token.claims["jti"])
+
+
+def _public_key(given: dict[str, Any]) -> dict[str, Any]:
+    from joserfc.errors import JoseError
+    from joserfc.jwk import ECKey, RSAKey, import_key
+
+    try:
+        members = ("kty", *_PUBLIC_MEMBERS[given["kty"]])
+        key = import_key({name: given[name] for name in members})
+    except (JoseError, ValueError, LookupError, TypeError):
+        raise ValueError("Each key must be a valid RSA or EC JSON Web Key.") from None
+    strong_rsa = isinstance(key, RSAKey) and key.public_key.key_size in _RSA_BITS
+    if not (strong_rsa or (isinstance(key, ECKey) and key.curve_name == "P-384")):
+        raise ValueError("Use RSA keys of 2048 to 8192 bits, or EC keys on the curve P-384.")
+    kid = given.get("kid", key.thumbprint())
+    if not (isinstance(kid, str) and kid.isprintable() and 0 < len(kid) <= 200):
+        raise ValueError("A kid must be text of 1 to 200 characters.")
+    return {**key.as_dict(), "kid": kid}

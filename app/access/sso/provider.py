@@ -1,0 +1,106 @@
+"""The conversation with the provider: authorization code with PKCE, state and nonce, through Authlib."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from json import JSONDecodeError
+from typing import TYPE_CHECKING
+
+from app.access.accounts.credentials import new_token
+from app.access.sso.settings import SsoSettings
+from app.platform.errors import Forbidden, Unavailable
+
+if TYPE_CHECKING:
+    from authlib.integrations.starlette_client import StarletteOAuth2App
+
+_TIMEOUT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The secrets of one trip to the provider, which the browser keeps meanwhile."""
+
+    next: str
+    state: str = field(default_factory=new_token)
+    nonce: str = field(default_factory=new_token)
+    verifier: str = field(default_factory=new_token)
+
+
+@dataclass(frozen=True)
+class Identity:
+    issuer: str
+    subject: str
+    verified_email: str | None
+
+
+class Provider:
+    def __init__(self, settings: SsoSettings) -> None:
+        self.settings = settings
+
+    @cached_property
+    def _client(self) -> "StarletteOAuth2App":
+        from authlib.integrations.starlette_client import StarletteIntegration, StarletteOAuth2App
+
+        issuer = self.settings.issuer
+        return StarletteOAuth2App(
+            StarletteIntegration("sso"),
+            client_id=self.settings.client_id,
+            client_secret=self.settings.client_secret,
+            issuer=issuer,
+            server_metadata_url=f"{issuer.rstrip('/')}/.well-known/openid-configuration",
+            client_kwargs={
+                "scope": "openid email",
+                "code_challenge_method": "S256",
+                "timeout": _TIMEOUT_SECONDS,
+            },
+        )
+
+    async def authorization_url(self, attempt: Attempt, *, callback: str, ask_again: bool) -> str:
+        """With `ask_again`, the provider must not rely on its own earlier login."""
+        with _explaining_failures():
+            started = await self._client.create_authorization_url(
+                callback,
+                state=attempt.state,
+                nonce=attempt.nonce,
+                code_verifier=attempt.verifier,
+                prompt="login" if ask_again else None,
+            )
+        return str(started["url"])
+
+    async def identify(self, attempt: Attempt, *, callback: str, code: str) -> Identity:
+        with _explaining_failures():
+            token = await self._client.fetch_access_token(callback, code=code, code_verifier=attempt.verifier)
+            claims = token["userinfo"] = await self._client.parse_id_token(token, nonce=attempt.nonce)
+            if claims is None:
+                raise _refusal("no ID token")
+            if "email_verified" not in claims and "userinfo_endpoint" in self._client.server_metadata:
+                claims = await self._client.userinfo(token=token)  # some providers keep the ID token minimal
+        email = str(claims.get("email", "")) if claims.get("email_verified") is True else ""
+        # ASCII only: str.lower would turn a look-alike, such as the Kelvin sign, into someone else's letter.
+        return Identity(self.settings.issuer, str(claims["sub"]), email.encode().lower().decode() or None)
+
+
+def configured_provider() -> Provider | None:
+    """Connects to nothing until someone chooses to log in through it."""
+    settings = SsoSettings()
+    return Provider(settings) if settings.issuer else None
+
+
+def _refusal(cause: str | None) -> Forbidden:
+    message = f"Single sign-on failed ({cause}). Try again, or tell your administrator."
+    return Forbidden(message, code="sso_failed")
+
+
+@contextmanager
+def _explaining_failures() -> Iterator[None]:
+    from authlib.common.errors import AuthlibBaseError
+    from httpx2 import HTTPError
+
+    try:
+        yield
+    except AuthlibBaseError as error:
+        raise _refusal(error.error) from error
+    except (HTTPError, JSONDecodeError) as error:
+        message = "The sign-on provider did not answer. Try again, or log in with your password."
+        raise Unavailable(message, code="sso_unavailable") from error

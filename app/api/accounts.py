@@ -1,0 +1,105 @@
+from uuid import UUID
+
+from fastapi import Request, Response
+
+from app.access.accounts import keys, logins, password_links, users
+from app.access.accounts.actor import Actor
+from app.access.accounts.schemas import (
+    IssuedKey,
+    IssuedLink,
+    KeyLimits,
+    KeyView,
+    NewKey,
+    NewUser,
+    PasswordChange,
+    UserChange,
+    UserView,
+)
+from app.http.dependencies import ThisClinic
+from app.http.logins import ThisCaller, hand_over_login
+from app.http.permissions import Admin, Clinician
+from app.http.routing import api_router
+
+router = api_router("Accounts")
+
+
+@router.get("/me")
+def read_me(actor: Clinician) -> Actor:
+    """Who the caller is, and their limits."""
+    return actor
+
+
+@router.post("/me/password", status_code=204)
+def change_password(
+    request: Request, clinic: ThisClinic, actor: Clinician, caller: ThisCaller, change: PasswordChange
+) -> Response:
+    """For a logged-in user; a key has no password. Ends all their logins, and sets a new login cookie."""
+    current, new = change.current_password, change.password
+    login = logins.change_password(clinic, actor, current=current, new=new, caller=caller)
+    return hand_over_login(request, Response(status_code=204), caller, login)
+
+
+@router.get("/users")
+def list_users(clinic: ThisClinic, _actor: Admin) -> list[UserView]:
+    """Every user, disabled ones included, by email address."""
+    return users.list_users(clinic)
+
+
+@router.post("/users", status_code=201)
+def create_user(clinic: ThisClinic, actor: Admin, new: NewUser) -> UserView:
+    """The user needs a password link, or single sign-on, before they can sign in."""
+    return users.create_user(clinic, actor, new=new)
+
+
+@router.patch("/users/{user_id}")
+def change_user_role(clinic: ThisClinic, actor: Admin, user_id: UUID, change: UserChange) -> UserView:
+    """Holds at once. The last admin who can log in stays an admin."""
+    return users.change_role(clinic, actor, user_id=user_id, role=change.role)
+
+
+@router.post("/users/{user_id}/password-link", status_code=201)
+def issue_password_link(clinic: ThisClinic, actor: Admin, user_id: UUID) -> IssuedLink:
+    """A link with which the user sets their password. Their earlier links stop working."""
+    return IssuedLink(path=password_links.issue_password_link(clinic, actor, user_id=user_id))
+
+
+@router.post("/users/{user_id}/disable")
+def disable_user(clinic: ThisClinic, actor: Admin, user_id: UUID) -> UserView:
+    """Also ends the user's logins. The last admin who can log in cannot be disabled."""
+    return users.disable_user(clinic, actor, user_id=user_id)
+
+
+@router.post("/users/{user_id}/enable")
+def enable_user(clinic: ThisClinic, actor: Admin, user_id: UUID) -> UserView:
+    """Let a disabled user log in again, with the password that they had."""
+    return users.enable_user(clinic, actor, user_id=user_id)
+
+
+@router.post("/users/{user_id}/unlink-sso")
+def unlink_sso(clinic: ThisClinic, actor: Admin, user_id: UUID) -> UserView:
+    """Forget the user's identity at the single sign-on provider, and end their logins."""
+    return users.unlink_sso(clinic, actor, user_id=user_id)
+
+
+@router.get("/keys")
+def list_keys(clinic: ThisClinic, _actor: Admin) -> list[KeyView]:
+    """Every key, revoked ones included, without its token."""
+    return keys.list_keys(clinic)
+
+
+@router.post("/keys", status_code=201)
+def create_key(clinic: ThisClinic, actor: Admin, new: NewKey) -> IssuedKey:
+    """The answer holds the token, which is never shown again."""
+    return keys.create_key(clinic, actor, new=new)
+
+
+@router.patch("/keys/{key_id}")
+def narrow_key(clinic: ThisClinic, actor: Admin, key_id: UUID, limits: KeyLimits) -> KeyView:
+    """Lower the key's role or add a limit. A key is never widened."""
+    return keys.narrow_key(clinic, actor, key_id=key_id, limits=limits)
+
+
+@router.delete("/keys/{key_id}")
+def revoke_key(clinic: ThisClinic, actor: Admin, key_id: UUID) -> KeyView:
+    """Stop the key from working, at once and for good."""
+    return keys.revoke_key(clinic, actor, key_id=key_id)

@@ -1,0 +1,85 @@
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import PlainTextResponse
+
+from app.api import photos as photo_api
+from app.chart.care import plans, worklists
+from app.chart.care.report import read_report
+from app.chart.care.schemas import NewImpression, NewPlan, SeenAnswer
+from app.chart.care.worklists import WorkFilter, Worklist, WorkSummary
+from app.chart.cases.schemas import CaseView
+from app.http.dependencies import ThisClinic
+from app.http.permissions import Clinician
+from app.http.routing import api_router
+from app.http.zones import ZoneAskedFor
+from app.platform.storage.paging import Page
+
+care = api_router("Care")
+
+
+class PdfResponse(Response):
+    media_type = "application/pdf"
+
+
+@care.post("/cases/{case_id}/plans", status_code=201)
+def record_plan(clinic: ThisClinic, actor: Clinician, case_id: UUID, new: NewPlan) -> CaseView:
+    """Record what is to be done, with any recall. It signs the report, and leaves a referral in the queue."""
+    return plans.record_plan(clinic, actor, case_id=case_id, new=new)
+
+
+@care.post("/cases/{case_id}/impressions", status_code=201)
+def record_impression(clinic: ThisClinic, actor: Clinician, case_id: UUID, new: NewImpression) -> CaseView:
+    """Record your own opinion. A cancer, or disagreeing with `likely_benign`, makes the case need a plan."""
+    return plans.record_impression(clinic, actor, case_id=case_id, new=new)
+
+
+@care.post("/cases/{case_id}/seen")
+def mark_answer_seen(clinic: ThisClinic, actor: Clinician, case_id: UUID, seen: SeenAnswer) -> CaseView:
+    """Take an expert's discharge off the list of answers. Other verdicts stay until they are acted on."""
+    return plans.mark_answer_seen(clinic, actor, case_id=case_id, seen=seen)
+
+
+@care.get("/cases/{case_id}/note", response_class=PlainTextResponse)
+def read_chart_note(clinic: ThisClinic, actor: Clinician, case_id: UUID, zone: ZoneAskedFor) -> Response:
+    """The case as plain text, for the patient's chart."""
+    return PlainTextResponse(read_report(clinic, actor, case_id=case_id, zone=zone).note)
+
+
+@care.get("/cases/{case_id}/report.pdf", response_class=PdfResponse)
+async def read_pdf_report(
+    clinic: ThisClinic, actor: Clinician, case_id: UUID, zone: ZoneAskedFor
+) -> Response:
+    """The case and its photo on one page."""
+
+    def make() -> bytes:
+        from app.chart.care.pdf import report_pdf
+
+        return report_pdf(read_report(clinic, actor, case_id=case_id, zone=zone), clinic.images)
+
+    saved_as = {"Content-Disposition": f'attachment; filename="lesion-report-{case_id.hex[:8]}.pdf"'}
+    return PdfResponse(await clinic.gate.run(make), headers=saved_as)
+
+
+@care.get("/worklists")
+def summarise_worklists(
+    clinic: ThisClinic,
+    actor: Clinician,
+    mine: Annotated[bool, Query(description="Only cases that the caller created.")] = False,
+) -> list[WorkSummary]:
+    """The home page: cancers and suspicious cases with no plan, answers, retakes, recalls and biopsies."""
+    return worklists.summarise_work(clinic, actor, mine=mine)
+
+
+@care.get("/worklists/{name}")
+def list_worklist(
+    clinic: ThisClinic, actor: Clinician, name: Worklist, where: Annotated[WorkFilter, Query()]
+) -> Page[CaseView]:
+    """Recalls by date due, biopsies by time waited, and the rest by urgency and then age."""
+    return worklists.list_work(clinic, actor, name=name, where=where)
+
+
+router = APIRouter()
+router.include_router(care)
+router.include_router(photo_api.router)

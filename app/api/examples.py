@@ -1,0 +1,107 @@
+"""Made-up examples for the OpenAPI description. Tests check each against its schema."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from app.access.accounts.schemas import NewKey, NewUser
+from app.api.uploads import CaseUpload, FullUpload, ImageUpload
+from app.chart.care.schemas import NewImpression, NewPlan
+from app.chart.cases.schemas import CaseSearch, Filing, NewCase
+from app.chart.histology.schemas import NewHistology
+from app.chart.patients.schemas import PatientSearch
+from app.chart.review.schemas import NewReferral, NewVerdict
+from app.http.problems import Problem
+from ml.schemas.assessment import Assessment
+from ml.schemas.presentation import Presentation
+
+_IMAGE = "/9j/4AAQSkZJRg=="  # the first bytes of a JPEG
+_FINDINGS = {"arborizing_telangiectasia": True, "pigment_network": False}
+_CASE = {
+    "patient": {"identifier": "A-17", "age": 67, "sex": "male"},
+    "lesion": {"site": "head_neck", "size_mm": 6},
+    "findings": _FINDINGS,
+    "external_id": "order-4711",
+}
+_PROBABILITIES = {
+    **{"mel": 0.02, "bcc": 0.85, "scc": 0.03, "akiec": 0.04},
+    **{"nv": 0.02, "bkl": 0.02, "df": 0.01, "vasc": 0.01},
+}
+EXAMPLES: dict[type[BaseModel], dict[str, Any]] = {
+    NewCase: _CASE,
+    CaseUpload: {"image": _IMAGE, "case": _CASE},
+    FullUpload: {"image": _IMAGE, "case": _CASE},
+    ImageUpload: {"image": _IMAGE},
+    Presentation: {"findings": _FINDINGS, "concern": {"bleeding": True}},
+    CaseSearch: {"patient_identifier": "A-17", "limit": 20},
+    Filing: {"patient": {"identifier": "A-71"}},
+    PatientSearch: {"identifier": "A-1"},
+    NewReferral: {"question": "Could this be an amelanotic melanoma?"},
+    NewVerdict: {"decision": "biopsy", "diagnosis": "bcc", "note": "A punch biopsy will do."},
+    NewPlan: {"action": "excise", "note": "With a 4 mm margin."},
+    NewImpression: {"diagnosis": "bcc"},
+    NewHistology: {"diagnosis": "bcc", "reported_on": "2026-03-02", "note": "Nodular; margins clear."},
+    NewUser: {"email": "doctor@example.org", "role": "clinician"},
+    NewKey: {"name": "Reporting", "role": "clinician", "read_only": True},
+    Assessment: {
+        "outcome": "suspicious",
+        "refer_to_expert": False,
+        "summary": "Basal cell carcinoma is likely.",
+        "advice": "Examine the lesion and record a plan.",
+        "reasons": [],
+        "image": {
+            "probabilities": _PROBABILITIES,
+            "cancer_risk": 0.94,
+            "entropy": 0.7,
+            "disagreement": 0.05,
+            "ambiguity": 0.65,
+            "member_cancer_risks": [0.91, 0.96, 0.95],
+            "cannot_rule_out": ["bcc"],
+            "unfamiliarity": 0.4,
+        },
+        "bcc": {"findings": 0.7, "image": 0.85, "fused": 0.9, "effects": {"arborizing_telangiectasia": 0.3}},
+        "model_version": "example",
+    },
+    Problem: {
+        "type": "about:blank",
+        "title": "Unprocessable Entity",
+        "status": 422,
+        "code": "invalid",
+        "detail": "patient.age: Input should be less than or equal to 130",
+        "errors": [{"field": "patient.age", "message": "Input should be less than or equal to 130"}],
+    },
+}
+
+_PATIENT = "urn:uuid:0b5d0f3e-8c1a-4f0b-9d53-2f6f3c1d7a10"
+_RESOURCES: list[dict[str, Any]] = [
+    {
+        "resourceType": "Patient",
+        "identifier": [{"value": "A-17"}],
+        "gender": "male",
+        "birthDate": "1959-04-12",
+    },
+    {
+        "resourceType": "Media",
+        "status": "completed",
+        "identifier": [{"value": "order-4711"}],
+        "subject": {"reference": _PATIENT},
+        "bodySite": {"coding": [{"system": "urn:lesionwise:site", "code": "head_neck"}]},
+        "content": {"contentType": "image/jpeg", "data": _IMAGE},
+    },
+    {
+        "resourceType": "Observation",
+        "status": "final",
+        "subject": {"reference": _PATIENT},
+        "code": {"coding": [{"system": "urn:lesionwise:finding", "code": "arborizing_telangiectasia"}]},
+        "valueBoolean": True,
+    },
+]
+BUNDLE = {
+    "resourceType": "Bundle",
+    "type": "transaction",
+    "entry": [
+        ({"fullUrl": _PATIENT} if sent["resourceType"] == "Patient" else {})
+        | {"resource": sent, "request": {"method": "POST", "url": sent["resourceType"]}}
+        for sent in _RESOURCES
+    ],
+}

@@ -1,0 +1,166 @@
+"""A case in words, for the chart note, the printed page and the PDF."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from app.access.accounts.actor import Actor
+from app.chart.cases.access import find_case
+from app.chart.cases.models import Signoff
+from app.chart.cases.reading import show_cases
+from app.chart.cases.schemas import CaseView
+from app.pages.web.filters import label, millimetres, probability, threshold
+from app.pages.web.risk_scale import explain_risk
+from app.platform.clinic import Clinic
+from ml.schemas.presentation import Concern
+from ml.vocabulary import FINDINGS
+
+TITLE = "Skin lesion report"
+DISCLAIMER = (
+    "Lesionwise is decision support, not a cleared medical device. "
+    "It does not replace examination or histology."
+)
+_LIKELIEST = 3
+_LONGEST_ON_A_PAGE = 600
+Line = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Report:
+    case: CaseView
+    zone: ZoneInfo
+
+    @property
+    def subject(self) -> list[Line]:
+        """Who and what it is about."""
+        case, patient, lesion = self.case, self.case.patient, self.case.lesion
+        identity = patient.identifier or "Not identified"
+        age = None if patient.age is None else f"{patient.age} years"
+        skin = patient.fitzpatrick and f"skin type {patient.fitzpatrick}"
+        return _filled(
+            (
+                "Patient",
+                _joined(
+                    identity + (f" ({patient.issuer})" if patient.issuer else ""), age, patient.sex, skin
+                ),
+            ),
+            ("Lesion", _joined(lesion.site and lesion.site.label, lesion.side, millimetres(lesion.size_mm))),
+            ("Assessed", self._time(case.assessed_at)),
+            ("Entered by", case.created_by.name),
+            (
+                "Report",
+                "Preliminary, not signed" if case.signoff is Signoff.PRELIMINARY else label(case.signoff),
+            ),
+            *(("Warning", warning.message) for warning in case.warnings),
+        )
+
+    @property
+    def body(self) -> list[Line]:
+        """What people decided comes before what the model estimated."""
+        return _filled(*self._decisions(), *self._examination(), *self._model())
+
+    @property
+    def body_for_one_page(self) -> list[Line]:
+        cut = "… (the rest is in the case's record)"
+        lines = ((name, " ".join(text.split())) for name, text in self.body)
+        return [
+            (name, text[:_LONGEST_ON_A_PAGE] + cut * (len(text) > _LONGEST_ON_A_PAGE)) for name, text in lines
+        ]
+
+    @property
+    def source(self) -> str:
+        return f"Case {self.case.id}. Model {self.case.assessment.model_version}."
+
+    @property
+    def note(self) -> str:
+        """Plain text, which any chart accepts."""
+        standing = self.case.standing
+        repeats = standing.summary.startswith(standing.title)
+        headline = standing.summary if repeats else f"{standing.title}. {standing.summary}"
+        conclusion = [
+            ("Conclusion", headline),
+            ("What to do", standing.advice),
+        ]
+        blocks = ("\n".join(map(": ".join, lines)) for lines in (self.subject, conclusion, self.body))
+        return "\n\n".join([TITLE, *blocks, f"{self.source} {DISCLAIMER}"])
+
+    def _decisions(self) -> Iterator[Line]:
+        case = self.case
+        if (result := case.histology) and result.diagnosis:
+            reported = f", reported {_day(result.reported_on)}" if result.reported_on else ""
+            yield "Histology", f"{result.diagnosis.label}{reported}. {result.note}"
+        if case.biopsy_planned_at:
+            yield "Histology", "A result is outstanding."
+        if plan := case.plan:
+            yield "Plan", f"{plan.action.label} {self._by(plan.author.name, plan.created_at)}. {plan.note}"
+        if case.recall_on:
+            yield "Recall", _day(case.recall_on)
+        if case.referral and case.referral.answered_at is None:
+            yield "Expert", f"An answer is due by {self._time(case.referral.due_at)}."
+        if verdict := case.verdict:
+            said = _joined(verdict.decision.label, verdict.diagnosis and verdict.diagnosis.label)
+            earlier = ", before the latest photo or findings" * (verdict.assessment_id != case.assessment_id)
+            yield (
+                "Expert",
+                f"{said} {self._by(verdict.reviewer.name, verdict.created_at)}{earlier}. {verdict.note}",
+            )
+        for own in {impression.author.id: impression for impression in case.impressions}.values():
+            said = _joined(
+                own.diagnosis and own.diagnosis.label, own.disagrees and "disagrees with the model"
+            )
+            yield "Impression", f"{said} {self._by(own.author.name, own.created_at)}. {own.note}"
+
+    def _examination(self) -> Iterator[Line]:
+        case = self.case
+        concerns = (
+            field.title for name, field in Concern.model_fields.items() if getattr(case.concern, name)
+        )
+        yield "Concern", "; ".join(map(str, concerns))
+        entered: dict[str, bool | None] = {str(name): present for name, present in case.findings.items()}
+        for name, state in (("Findings present", True), ("Findings absent", False)):
+            yield name, "; ".join(finding.label for finding in FINDINGS if entered.get(finding.name) is state)
+
+    def _model(self) -> Iterator[Line]:
+        result = self.case.assessment
+        set_aside = self.case.standing.sets_model_aside
+        yield "Model's result", result.outcome.label + " (set aside: see the conclusion)" * set_aside
+        if (image := result.image) and not set_aside:
+            ranked = sorted(image.probabilities.items(), key=lambda each: -each[1])[:_LIKELIEST]
+            limits = self.case.thresholds
+            yield (
+                "Cancer risk",
+                f"{probability(image.cancer_risk)}, from the image (low: under "
+                f"{threshold(limits.benign_cancer_risk)}; high: from "
+                f"{threshold(limits.suspicious_cancer_risk)}). {explain_risk(result, limits)}",
+            )
+            yield "Differential", "; ".join(f"{each.label} {probability(chance)}" for each, chance in ranked)
+            listed = "; ".join(each.label for each in image.cannot_rule_out)
+            yield "Cannot rule out", f"{listed}. Diagnoses outside this list remain possible."
+        yield "Reasons", " ".join(reason.message for reason in result.reasons)
+
+    def _by(self, name: str, moment: datetime) -> str:
+        return f"({name}, {self._time(moment)})"
+
+    def _time(self, moment: datetime) -> str:
+        local = moment.astimezone(self.zone)
+        return f"{_day(local)}, {local:%H:%M %Z}"
+
+
+def read_report(clinic: Clinic, actor: Actor, *, case_id: UUID, zone: ZoneInfo) -> Report:
+    with clinic.db.read() as session:
+        case = find_case(session, actor, case_id)
+    return Report(show_cases(clinic, actor, [case], action="case.report_made")[0], zone)
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def _joined(*parts: object) -> str:
+    return ", ".join(str(part) for part in parts if part)
+
+
+def _filled(*lines: Line) -> list[Line]:
+    return [(name, text.strip()) for name, text in lines if text]

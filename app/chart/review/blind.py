@@ -1,0 +1,96 @@
+"""Answering before seeing the model: what is withheld, and whether a verdict really was blind."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.access.accounts.actor import AccountName, Actor
+from app.access.accounts.models import Account
+from app.access.audit.models import AuditEvent
+from app.access.audit.trail import audit
+from app.chart.cases.models import Case
+from app.chart.cases.reading import show_cases
+from app.chart.cases.schemas import CaseLesion, CasePatient, CaseView, ImageView
+from app.chart.review.models import BlindReader
+from app.chart.review.schemas import BlindReferralView, ReviewPreferences
+from app.platform.clinic import Clinic
+from app.platform.schemas import View
+from ml.schemas.presentation import Concern
+from ml.vocabulary import FindingName
+
+WITHHELD = {"model": "withheld"}  # the details of an audit event
+
+
+class BlindCaseView(View):
+    """Urgency, due time and the reason for referral are left out too, since they derive from the model."""
+
+    id: UUID
+    external_id: str | None
+    created_at: datetime
+    created_by: AccountName
+    patient: CasePatient
+    lesion: CaseLesion
+    findings: dict[FindingName, bool | None]
+    concern: Concern
+    assessment_id: UUID
+    assessed_at: datetime
+    image_id: UUID
+    images: list[ImageView]
+    referral: BlindReferralView | None
+
+
+ReviewedCase = CaseView | BlindCaseView
+
+
+def withhold_model(case: CaseView) -> BlindCaseView:
+    shown = BlindCaseView.model_validate(case)
+    # A whole referral would pass for its base class, with its urgency still on it.
+    referral = case.referral and BlindReferralView.model_validate(dict(case.referral))
+    return shown.model_copy(update={"referral": referral})
+
+
+def show_to_reviewer(
+    clinic: Clinic, actor: Actor, cases: Sequence[Case], *, blind: bool, action: str = "case.listed"
+) -> list[ReviewedCase]:
+    if not blind:
+        return list(show_cases(clinic, actor, cases, action=action))
+    if cases:
+        with clinic.db.write() as session:
+            for case in cases:
+                audit(session, actor, action, subject_id=case.id, **WITHHELD)
+    return [withhold_model(CaseView.of(case)) for case in cases]
+
+
+def reads_blind(session: Session, actor: Actor) -> bool:
+    return session.get(BlindReader, actor.id) is not None
+
+
+def has_seen_only_blind(session: Session, actor: Actor, case: Case) -> bool:
+    """Every read is audited, so the trail knows of the case page, other lists and the API too."""
+    events = session.execute(
+        select(AuditEvent.action, AuditEvent.actor_id, AuditEvent.details).where(
+            AuditEvent.subject_id == case.id
+        )
+    )
+    # Picking the actor in SQL would tempt it onto the index of all that they ever did.
+    reads = [details for action, by, details in events if by == actor.id and action != "case.image_viewed"]
+    return bool(reads) and all(details == WITHHELD for details in reads)
+
+
+def read_preferences(clinic: Clinic, actor: Actor) -> ReviewPreferences:
+    with clinic.db.read() as session:
+        return ReviewPreferences(blind=reads_blind(session, actor))
+
+
+def change_preferences(clinic: Clinic, actor: Actor, *, new: ReviewPreferences) -> ReviewPreferences:
+    with clinic.db.write() as session:
+        session.execute(select(Account.id).where(Account.id == actor.id).with_for_update(key_share=True))
+        reader = session.get(BlindReader, actor.id)
+        if new.blind and not reader:
+            session.add(BlindReader(account_id=actor.id))
+        elif reader and not new.blind:
+            session.delete(reader)
+    return new

@@ -1,0 +1,1 @@
+"""What is built on the chart. No feature imports another."""

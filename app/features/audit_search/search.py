@@ -1,0 +1,110 @@
+"""Reading the audit trail."""
+
+from collections.abc import Collection, Iterator
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy.orm import Session, selectinload
+
+from app.access.accounts.actor import AccountName, Actor
+from app.access.accounts.models import Account
+from app.access.audit.models import AuditEvent
+from app.access.audit.trail import audit
+from app.chart.cases.models import Case
+from app.chart.patients.models import Lesion, Patient, search_key
+from app.features.audit_search.schemas import Action, AuditFilter, AuditSearch, EventView, Facets, Subject
+from app.features.audit_search.wording import in_words
+from app.platform.clinic import Clinic
+from app.platform.storage.paging import Page, fetch_page
+
+
+def search_trail(clinic: Clinic, actor: Actor, *, where: AuditFilter) -> Page[EventView]:
+    """Newest first. Looking into a patient's or a case's trail is itself audited."""
+    with clinic.db.read() as session:
+        patient_ids = _patients(session, where)
+        events, cursor = fetch_page(
+            session,
+            _matching(session, where, patient_ids).options(selectinload(AuditEvent.actor)),
+            where,
+            order=(AuditEvent.created_at, AuditEvent.id),
+            descending=True,
+        )
+        subjects = _subjects(session, {event.subject_id for event in events if event.subject_id})
+    sought = [("case", where.case_id)] if where.case_id else [("patient", each) for each in patient_ids or ()]
+    if events and sought:
+        with clinic.db.write() as session:
+            for kind, subject_id in sought:
+                audit(session, actor, f"{kind}.audit_trail_viewed", subject_id=subject_id)
+    items = [
+        EventView(
+            id=event.id,
+            created_at=event.created_at,
+            actor=AccountName.model_validate(event.actor) if event.actor else None,
+            action=event.action,
+            description=in_words(event.action),
+            subject=subjects[event.subject_id] if event.subject_id else None,
+            details=event.details,
+        )
+        for event in events
+    ]
+    return Page[EventView](items=items, next=cursor)
+
+
+def read_facets(clinic: Clinic) -> Facets:
+    with clinic.db.read() as session:
+        accounts = session.execute(select(Account.id, Account.name).order_by(func.lower(Account.name)))
+        actors = [AccountName.model_validate(account) for account in accounts]
+        actions = [Action(action=action, description=in_words(action)) for action in _actions(session)]
+    return Facets(actors=actors, actions=sorted(actions, key=lambda action: action.description))
+
+
+def _actions(session: Session) -> Iterator[str]:
+    """One step in the index for each; DISTINCT would read every event."""
+    action: str | None = ""
+    while action := session.scalar(select(func.min(AuditEvent.action)).where(AuditEvent.action > action)):
+        yield action
+
+
+def _patients(session: Session, where: AuditFilter) -> set[UUID] | None:
+    """None if no patient is sought. Several issuers may use one identifier."""
+    by_id = {where.patient_id} if where.patient_id else None
+    if not (isinstance(where, AuditSearch) and where.patient_identifier):
+        return by_id
+    key = search_key(where.patient_identifier)
+    named = set(session.scalars(select(Patient.id).where(Patient.search_key == key)))
+    return named & by_id if by_id else named
+
+
+def _matching(session: Session, where: AuditFilter, patient_ids: set[UUID] | None) -> Select[AuditEvent]:
+    broad: list[ColumnElement[bool]] = []
+    if where.actor_id:
+        broad.append(AuditEvent.actor_id == where.actor_id)
+    if where.action:
+        broad.append(AuditEvent.action == where.action)
+    if where.since:
+        broad.append(AuditEvent.created_at >= where.since)
+    if where.until:
+        broad.append(AuditEvent.created_at < where.until)
+    subject_ids = {where.case_id} if where.case_id else None
+    if patient_ids is not None:
+        lesions = select(Lesion.id).where(Lesion.patient_id.in_(patient_ids))
+        cases = select(Case.id).where(Case.lesion_id.in_(lesions))
+        theirs = {*patient_ids, *session.scalars(lesions), *session.scalars(cases)}
+        subject_ids = theirs & subject_ids if subject_ids else theirs
+    if subject_ids is None:
+        return select(AuditEvent).where(*broad)
+    # IS TRUE hides the broad filters' indexes, which SQLite would otherwise walk to save a sort.
+    return select(AuditEvent).where(
+        AuditEvent.subject_id.in_(subject_ids), *(each.is_(True) for each in broad)
+    )
+
+
+def _subjects(session: Session, ids: Collection[UUID]) -> dict[UUID, Subject]:
+    subjects = {each: Subject(id=each, kind="other", name=None) for each in ids}
+    for case_id in session.scalars(select(Case.id).where(Case.id.in_(ids))):
+        subjects[case_id] = Subject(id=case_id, kind="case", name=None)
+    for patient_id in session.scalars(select(Patient.id).where(Patient.id.in_(ids))):
+        subjects[patient_id] = Subject(id=patient_id, kind="patient", name=None)
+    for account_id, name in session.execute(select(Account.id, Account.name).where(Account.id.in_(ids))):
+        subjects[account_id] = Subject(id=account_id, kind="account", name=name)
+    return subjects

@@ -1,0 +1,89 @@
+"""The background job that turns each waiting file into a case."""
+
+from uuid import UUID
+
+from sqlalchemy import select, update
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
+
+from app.access.accounts.actor import Actor
+from app.chart.cases.intake import create_case
+from app.chart.cases.models import Case
+from app.chart.cases.schemas import NewCase
+from app.chart.patients.models import Patient
+from app.features.batches.models import Batch, BatchFile, BatchStatus, FileStatus
+from app.platform.clinic import Clinic
+from app.platform.errors import AppError, Conflict, Unavailable
+from app.platform.jobs.job import Job
+from app.platform.storage.objects import ObjectMissing
+from app.platform.storage.tables import now
+
+MAX_TRIES = 3  # so that an image which brings the server down cannot do so for ever
+_GIVEN_UP = f"The server failed {MAX_TRIES} times on this image. Upload it as a single case."
+_YIELD_SECONDS = 2  # under constant uploads a batch still moves, by one image in this time
+
+
+def assess_next(clinic: Clinic, batch_id: UUID) -> bool:
+    clinic.gate.wait_for_lull(at_most=_YIELD_SECONDS)
+    with clinic.db.write() as session:
+        waiting = select(BatchFile).filter_by(batch_id=batch_id, status=FileStatus.WAITING)
+        file = session.scalar(waiting.order_by(BatchFile.number).limit(1))
+        if file is None or file.upload_id is None:
+            running = update(Batch).filter_by(id=batch_id, status=BatchStatus.RUNNING)
+            session.execute(running.values(status=BatchStatus.FINISHED, ended_at=now()))
+            return False
+        tries, upload_id = file.tries, file.upload_id
+        actor = Actor.model_validate(session.get_one(Batch, batch_id).created_by)
+        new = _under_current_identifier(session, file)
+        _change(session, file, tries=tries + 1)
+    clinic.images.mark(upload_id)
+    try:
+        error = _create_case(clinic, actor, file, upload_id, new) if tries < MAX_TRIES else _GIVEN_UP
+    except (Unavailable, OperationalError):  # not the image's fault, so not one of its tries
+        with clinic.db.write() as session:
+            _change(session, file, tries=tries)
+        raise
+    if error:
+        with clinic.db.write() as session:
+            _change(session, file, status=FileStatus.FAILED, error=error, entered=None, upload_id=None)
+    clinic.images.delete(upload_id)
+    return True
+
+
+def _create_case(clinic: Clinic, actor: Actor, file: BatchFile, upload_id: UUID, new: NewCase) -> str | None:
+    """The reason, if there is no case."""
+
+    def tie_to_file(session: Session, case: Case) -> None:
+        """In the case's own transaction, which is what makes it exactly once."""
+        if not _change(
+            session, file, status=FileStatus.ASSESSED, case_id=case.id, entered=None, upload_id=None
+        ):
+            raise Conflict("The file was cancelled, erased or assessed meanwhile.")
+
+    try:
+        create_case(clinic, actor, image=clinic.images.get(upload_id), new=new, also=tie_to_file)
+    except ObjectMissing:
+        return "The image is no longer in the image store. Upload it again."
+    except Unavailable:
+        raise
+    except AppError as refusal:
+        return refusal.message
+    return None
+
+
+def _under_current_identifier(session: Session, file: BatchFile) -> NewCase:
+    """The patient's identifier may have been corrected while the file waited."""
+    new = file.entered or NewCase()
+    if patient := file.patient_id and session.get(Patient, file.patient_id):
+        identity = {"identifier": patient.identifier, "issuer": patient.issuer or None}
+        return new.model_copy(update={"patient": new.patient.model_copy(update=identity)})
+    return new
+
+
+def _change(session: Session, file: BatchFile, **values: object) -> bool:
+    still_waiting = update(BatchFile).filter_by(id=file.id, status=FileStatus.WAITING)
+    return session.connection().execute(still_waiting.values(**values)).rowcount > 0
+
+
+# One worker a server, so that batches take turns and never use more than one upload's share of it.
+ASSESSING = Job(Batch, lambda: Batch.status == BatchStatus.RUNNING, assess_next, workers=1)

@@ -1,0 +1,145 @@
+"""From an upload to a batch whose images are durable and waiting."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID, uuid4
+
+from fastapi import Depends, Request
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+from starlette.concurrency import run_in_threadpool
+
+from app.access.accounts.actor import Actor
+from app.access.audit.trail import audit
+from app.chart.cases.schemas import NewCase
+from app.chart.patients.models import Patient
+from app.chart.patients.registry import find_or_add_patient
+from app.features.batches.contents import MAX_GIGABYTES, MAX_IMAGES, Upload, contents_of
+from app.features.batches.models import Batch, BatchFile, BatchStatus, FileStatus
+from app.features.batches.reading import read_batch
+from app.features.batches.schemas import BatchDetail
+from app.features.batches.spool import Spool, spooled
+from app.features.batches.table import Entry, Matching, match_table
+from app.http.body_limit import BodyLimit
+from app.http.cookies import CSRF_HEADER
+from app.platform.clinic import Clinic
+from app.platform.errors import AppError, Forbidden, Invalid
+from app.platform.jobs.job import start_after_commit
+
+_OTHER_PARTS = 10
+
+
+async def _needs_token_in_header(request: Request) -> None:
+    """Looking for the CSRF token in the form would read the whole upload into memory."""
+    by_key = request.headers.get("Authorization", "").lower().startswith("bearer ")
+    if not (by_key or request.headers.get(CSRF_HEADER)):
+        raise Forbidden("This form is out of date. Reload the page and try again.", code="csrf_failed")
+
+
+TAKES_BATCH = (
+    Depends(BodyLimit(MAX_GIGABYTES * 2**30, f"A batch may take up to {MAX_GIGABYTES} GB. Split it.")),
+    Depends(_needs_token_in_header),
+)
+
+
+async def receive_batch(
+    clinic: Clinic, actor: Actor, *, request: Request, idempotency_key: str | None
+) -> BatchDetail:
+    """All or nothing. A retry under the same key gives the same batch."""
+    async with spooled(request, clinic.settings.data_dir, max_parts=MAX_IMAGES + _OTHER_PARTS) as spool:
+        return await run_in_threadpool(_receive_once, clinic, actor, spool, idempotency_key)
+
+
+def _receive_once(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> BatchDetail:
+    try:
+        batch_id = _earlier(clinic, actor, spool, key) or _create(clinic, actor, spool, key)
+    except IntegrityError:
+        if (winner := _earlier(clinic, actor, spool, key)) is None:
+            raise
+        batch_id = winner
+    return read_batch(clinic, actor, batch_id=batch_id)
+
+
+def _earlier(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID | None:
+    if key is None:
+        return None
+    with clinic.db.read() as session:
+        batch = session.scalar(select(Batch).filter_by(idempotency_key=key, created_by_id=actor.id))
+    if batch and batch.request_sha256 != spool.digest.hexdigest():
+        message = "Another batch has already been saved under this idempotency key."
+        raise Invalid(message, code="idempotency_key_reused")
+    return batch.id if batch else None
+
+
+def _create(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID:
+    images, table = contents_of(spool.parts)
+    matching = match_table(table, images) if table else Matching({}, [], 0)
+    alone = Entry(new=NewCase())
+    entries = [matching.entries.get(image, alone) for image in images]
+    batch = Batch(
+        created_by_id=actor.id,
+        status=BatchStatus.RUNNING,
+        has_table=table is not None,
+        images_without_row=len(images) - len(matching.entries) if table else 0,
+        rows_without_image=matching.spare_count,
+        idempotency_key=key,
+        request_sha256=spool.digest.hexdigest(),
+    )
+    with _undoing_refusal(clinic) as files:
+        for image, entry in zip(images, entries, strict=True):
+            files.append(_stored(clinic, image, entry))
+        for name, entry in matching.spare_rows:
+            files.append(BatchFile(name=name, status=FileStatus.NO_IMAGE, table_row=entry.row))
+            entries.append(entry)
+        with clinic.db.write() as session:
+            patients = _patients(session, entries[: len(images)], entries[len(images) :])
+            session.add(batch)
+            session.flush()
+            for number, (file, entry) in enumerate(zip(files, entries, strict=True), 1):
+                file.batch_id, file.number = batch.id, number
+                file.patient_id = patients[entry.patient] if entry.patient else None
+            session.add_all(files)
+            audit(session, actor, "batch.created", subject_id=batch.id, files=str(len(images)))
+            start_after_commit(session)
+    return batch.id
+
+
+@contextmanager
+def _undoing_refusal(clinic: Clinic) -> Iterator[list[BatchFile]]:
+    """After any other failure the rows may exist, so the image store's sweep decides."""
+    files: list[BatchFile] = []
+    try:
+        yield files
+    except (AppError, IntegrityError):
+        for upload_id in filter(None, (file.upload_id for file in files)):
+            clinic.images.delete(upload_id)
+        raise
+
+
+def _stored(clinic: Clinic, image: Upload, entry: Entry) -> BatchFile:
+    file = BatchFile(name=image.name, table_row=entry.row, status=FileStatus.FAILED, error=entry.error)
+    if entry.error:
+        return file
+    try:
+        data = image.read()
+    except Invalid as error:
+        file.error = error.message
+        return file
+    file.status, file.entered, file.upload_id = FileStatus.WAITING, entry.new, uuid4()
+    clinic.images.put(file.upload_id, data)
+    return file
+
+
+def _patients(
+    session: Session, with_image: list[Entry], without: list[Entry]
+) -> dict[tuple[str, str | None], UUID | None]:
+    """A patient exists from the moment that their image is held, so that they can be erased."""
+    ids: dict[tuple[str, str | None], UUID | None] = {}
+    # In one order, so that two batches with the same new patients cannot deadlock.
+    for identifier, issuer in sorted({entry.patient for entry in with_image if entry.patient}, key=repr):
+        ids[identifier, issuer] = find_or_add_patient(session, identifier=identifier, issuer=issuer).id
+    for identifier, issuer in {entry.patient for entry in without if entry.patient} - set(ids):
+        known = select(Patient.id).filter_by(identifier=identifier, issuer=issuer or "")
+        ids[identifier, issuer] = session.scalar(known)
+    return ids

@@ -1,0 +1,1 @@
+"""Importing a laboratory's table of results."""

@@ -1,0 +1,38 @@
+"""A login as the browser holds it: its cookies, and where it leads."""
+
+import re
+from datetime import timedelta
+from typing import Annotated
+
+from fastapi import Depends, Request, Response
+
+from app.access.accounts.credentials import new_token
+from app.access.accounts.throttle import Caller
+from app.http.cookies import LOGIN_COOKIE, set_cookie
+
+BROWSER_COOKIE = "lesionwise_browser"
+_REMEMBERED_FOR = timedelta(days=365)
+# Browsers read // and /\ as the start of another host, and drop tabs and newlines before they look.
+_PATH_ON_THIS_SERVER = re.compile(r"/(?![/\\])[!-~]{0,1000}")
+
+
+async def _caller(request: Request) -> Caller:
+    return Caller(
+        address=request.client.host if request.client else "",
+        browser=request.cookies.get(BROWSER_COOKIE) or new_token(),
+        login=request.cookies.get(LOGIN_COOKIE),
+    )
+
+
+ThisCaller = Annotated[Caller, Depends(_caller)]
+
+
+def hand_over_login(request: Request, response: Response, caller: Caller, token: str) -> Response:
+    set_cookie(request, response, LOGIN_COOKIE, token)
+    if caller.browser:
+        set_cookie(request, response, BROWSER_COOKIE, caller.browser, lasts=_REMEMBERED_FOR)
+    return response
+
+
+def on_this_server(wanted: str) -> str:
+    return wanted if _PATH_ON_THIS_SERVER.fullmatch(wanted) else "/"

@@ -1,0 +1,115 @@
+"""Finding a case, reading its result, and adding to it."""
+
+from uuid import UUID
+
+from fastapi import Request, Response
+
+from app.chart.cases import intake, reading, withdrawal
+from app.chart.cases.models import CaseStatus
+from app.chart.cases.schemas import CaseFilter, CaseSearch
+from app.chart.patients.records import other_visits
+from app.http.body_limit import TAKES_IMAGE
+from app.http.dependencies import ThisClinic
+from app.http.permissions import Clinician, SearchingClinician
+from app.http.routing import page_router
+from app.pages import new_case as entry_pages
+from app.pages.stale_form import missed_by_form
+from app.pages.web.forms import FormFields, QueryFields
+from app.pages.web.responses import redirect, render
+from app.platform.errors import Conflict
+from ml.schemas.presentation import InputModel, Presentation
+
+router = page_router()
+router.include_router(entry_pages.router)  # first, or "new" would be read as an id
+_MOST_MATCHES = 200
+
+
+class _WrongPhoto(InputModel):
+    image_id: UUID
+
+
+class _OpenedOn(InputModel):
+    assessment_id: UUID
+
+
+@router.get("/cases")
+def case_list(request: Request, clinic: ThisClinic, actor: Clinician, query: QueryFields) -> Response:
+    where = query.parse(CaseFilter)
+    page = reading.list_cases(clinic, actor, where=where)
+    return render(request, "cases/list.html", page=page, where=where, statuses=CaseStatus)
+
+
+@router.post("/cases/search")
+def search_cases(
+    request: Request, clinic: ThisClinic, actor: SearchingClinician, form: FormFields
+) -> Response:
+    page = reading.list_cases(clinic, actor, where=form.parse(CaseSearch, limit=_MOST_MATCHES))
+    return render(request, "cases/matches.html", page=page)
+
+
+@router.get("/cases/{case_id}")
+def case_page(request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID) -> Response:
+    case = reading.read_case(clinic, actor, case_id=case_id)
+    return render(request, "cases/case.html", case=case, visits=other_visits(clinic, actor, case=case))
+
+
+@router.get("/cases/{case_id}/findings")
+def findings_page(request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID) -> Response:
+    case = reading.read_case(clinic, actor, case_id=case_id)
+    unused = clinic.model.current().assessor.bundle.unused_fields
+    return render(request, "cases/change.html", case=case, unused_fields=unused)
+
+
+@router.post("/cases/{case_id}/findings")
+async def change_findings(
+    request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
+) -> Response:
+    # The form shows every part, so one that comes back empty has been cleared.
+    whole = Presentation(**dict(form.parse(Presentation)))
+    seen = form.parse(_OpenedOn).assessment_id
+
+    def reassess() -> Response:
+        try:
+            intake.reassess_case(clinic, actor, case_id=case_id, presentation=whole, assessment_id=seen)
+        except Conflict as conflict:
+            case = reading.read_case(clinic, actor, case_id=case_id)
+            missed = missed_by_form(case, opened_on=seen, entered=whole)
+            refusal = render(request, "cases/missed.html", case=case, missed=missed)
+            refusal.status_code = conflict.status
+            return refusal
+        return redirect(request, f"/cases/{case_id}", flash="Assessed again. The earlier result is kept.")
+
+    return await clinic.gate.run(reassess)
+
+
+@router.post("/cases/{case_id}/context", dependencies=[TAKES_IMAGE])
+async def add_context_photo(
+    request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
+) -> Response:
+    upload = form.file("image")
+    await clinic.gate.run(
+        lambda: intake.add_context_image(clinic, actor, case_id=case_id, image=upload.file.read())
+    )
+    return redirect(request, f"/cases/{case_id}", flash="The context photo is stored.")
+
+
+@router.post("/cases/{case_id}/retake", dependencies=[TAKES_IMAGE])
+async def retake_image(
+    request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
+) -> Response:
+    upload = form.file("image")
+    await clinic.gate.run(
+        lambda: intake.retake_image(clinic, actor, case_id=case_id, image=upload.file.read())
+    )
+    return redirect(request, f"/cases/{case_id}")
+
+
+@router.post("/cases/{case_id}/withdraw-photo")
+async def withdraw_photo(
+    request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
+) -> Response:
+    image_id = form.parse(_WrongPhoto).image_id
+    await clinic.gate.run(
+        lambda: withdrawal.withdraw_image(clinic, actor, case_id=case_id, image_id=image_id)
+    )
+    return redirect(request, f"/cases/{case_id}", flash="The photo is withdrawn.")

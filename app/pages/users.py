@@ -1,0 +1,98 @@
+"""The admin's pages for users and keys."""
+
+from uuid import UUID
+
+from fastapi import Request, Response
+
+from app.access.accounts import keys, password_links, users
+from app.access.accounts.actor import Actor, Role
+from app.access.accounts.schemas import KeyLimits, NewKey, NewUser, UserChange
+from app.http.dependencies import ThisClinic
+from app.http.permissions import Admin
+from app.http.routing import page_router
+from app.http.urls import public_url
+from app.pages.web.forms import FormFields
+from app.pages.web.responses import redirect, render
+from app.platform.clinic import Clinic
+
+router = page_router()
+USERS = "/admin/users"
+KEYS = "/admin/keys"
+
+
+@router.get(USERS)
+def users_page(request: Request, clinic: ThisClinic, _actor: Admin) -> Response:
+    return render(request, "accounts/users.html", users=users.list_users(clinic), Role=Role)
+
+
+@router.post(USERS)
+def invite_user(request: Request, clinic: ThisClinic, actor: Admin, form: FormFields) -> Response:
+    user = users.create_user(clinic, actor, new=form.parse(NewUser))
+    return _show_password_link(request, clinic, actor, user.id)
+
+
+@router.post(USERS + "/{user_id}/password-link")
+def reset_password(request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID) -> Response:
+    return _show_password_link(request, clinic, actor, user_id)
+
+
+@router.post(USERS + "/{user_id}/role")
+def change_role(
+    request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID, form: FormFields
+) -> Response:
+    users.change_role(clinic, actor, user_id=user_id, role=form.parse(UserChange).role)
+    return redirect(request, USERS, flash="The role is saved.")
+
+
+@router.post(USERS + "/{user_id}/disable")
+def disable_user(request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID) -> Response:
+    users.disable_user(clinic, actor, user_id=user_id)
+    return redirect(request, USERS, flash="The user is disabled and logged out.")
+
+
+@router.post(USERS + "/{user_id}/enable")
+def enable_user(request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID) -> Response:
+    users.enable_user(clinic, actor, user_id=user_id)
+    return redirect(request, USERS, flash="The user can log in again.")
+
+
+@router.post(USERS + "/{user_id}/unlink-sso")
+def unlink_sso(request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID) -> Response:
+    users.unlink_sso(clinic, actor, user_id=user_id)
+    return redirect(request, USERS, flash="Single sign-on is unlinked.")
+
+
+@router.get(KEYS)
+def keys_page(request: Request, clinic: ThisClinic, _actor: Admin) -> Response:
+    return render(request, "accounts/keys.html", keys=keys.list_keys(clinic), Role=Role)
+
+
+@router.post(KEYS)
+def create_key(request: Request, clinic: ThisClinic, actor: Admin, form: FormFields) -> Response:
+    key = keys.create_key(clinic, actor, new=form.parse(NewKey))
+    return render(request, "accounts/issued_key.html", key=key)
+
+
+@router.post(KEYS + "/{key_id}/narrow")
+def narrow_key(
+    request: Request, clinic: ThisClinic, actor: Admin, key_id: UUID, form: FormFields
+) -> Response:
+    keys.narrow_key(clinic, actor, key_id=key_id, limits=form.parse(KeyLimits))
+    return redirect(request, KEYS, flash="The key's limits are saved.")
+
+
+@router.post(KEYS + "/{key_id}/revoke")
+def revoke_key(request: Request, clinic: ThisClinic, actor: Admin, key_id: UUID) -> Response:
+    keys.revoke_key(clinic, actor, key_id=key_id)
+    return redirect(request, KEYS, flash="The key is revoked.")
+
+
+def _show_password_link(request: Request, clinic: Clinic, actor: Actor, user_id: UUID) -> Response:
+    path = password_links.issue_password_link(clinic, actor, user_id=user_id)
+    return render(
+        request,
+        "accounts/issued_link.html",
+        user=users.find_user(clinic, user_id=user_id),
+        link=public_url(request, path),
+        hours=int(password_links.LINK_LIFETIME.total_seconds() / 3600),
+    )

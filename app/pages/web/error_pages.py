@@ -1,0 +1,33 @@
+"""A refusal as the browser sees it: a notice for the form that was sent, or a page of its own."""
+
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+
+from app.http.cookies import CSRF_HEADER, csrf_token
+from app.pages.web.responses import from_htmx, query_with, redirect, render
+from app.platform.errors import AppError, NotSignedIn
+
+_HEADINGS = {
+    403: ("You cannot do this", "lock"),
+    404: ("Not found", "search"),
+    503: ("Try again in a moment", "clock"),
+}
+
+
+def error_page(request: Request, error: AppError) -> Response:
+    if isinstance(error, NotSignedIn) and not from_htmx(request):
+        wanted = query_with(request) if request.method == "GET" else "/"
+        return redirect(request, "/login" if wanted == "/" else f"/login?{urlencode({'next': wanted})}")
+    heading, icon = _HEADINGS.get(error.status, ("That did not work", "circle-alert"))
+    response = render(
+        request,
+        "problems.html" if from_htmx(request) else "error.html",
+        heading=heading,
+        icon=icon,
+        message="Please correct this and try again." if error.fields else error.message,
+        fields={field.field: field.message for field in error.fields},
+    )
+    response.status_code = error.status
+    response.headers.update({**error.headers, CSRF_HEADER: csrf_token(request)})
+    return response

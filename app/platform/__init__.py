@@ -1,0 +1,1 @@
+"""Settings, the database, the image store, jobs and the model in use."""

@@ -1,0 +1,32 @@
+"""One installation's shared parts. Every service takes it as its first argument."""
+
+from types import TracebackType
+from typing import Self
+
+from app.platform.inference.active_model import ModelSource
+from app.platform.inference.gate import InferenceGate
+from app.platform.settings import Settings
+from app.platform.storage.database import Database
+from app.platform.storage.images import ImageStore
+from app.platform.storage.migrate import migrate
+
+
+class Clinic:
+    def __init__(self, settings: Settings) -> None:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.settings = settings
+        self.db = Database(settings.database)
+        migrate(self.db)
+        self.images = ImageStore(settings.image_store, owner=self.db.identity())
+        self.model = ModelSource(settings, self.db, self.images)
+        self.gate = InferenceGate(workers=settings.inference_workers, capacity=settings.inference_capacity)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.gate.close()
+        self.images.close()
+        self.db.close()

@@ -1,0 +1,1 @@
+"""Comparing ways to train the network for basal cell carcinoma."""

@@ -1,0 +1,1 @@
+"""What goes into an assessment and what comes out."""

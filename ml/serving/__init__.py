@@ -1,0 +1,1 @@
+"""The bundle, the assessor and the decision rule. Needs no PyTorch."""

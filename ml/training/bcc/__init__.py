@@ -1,0 +1,1 @@
+"""Evolving the network that scores basal cell carcinoma from findings."""
