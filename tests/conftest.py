@@ -26,6 +26,7 @@ from app.platform.clinic import Clinic
 from app.platform.settings import Settings
 from app.server import create_app
 from tests.samples import PASSWORD, picture
+from tests.scripted import picture_ending, scripted_clinic
 
 pytest_plugins = ["tests.real_images", "tests.receivers", "tests.buckets"]
 
@@ -81,8 +82,10 @@ def settings(request, tmp_path, database_url):
 
 
 @pytest.fixture
-def clinic(settings):
-    with Clinic(settings) as clinic:
+def clinic(request, settings):
+    """Its image model is scripted, unless the test is marked `real_model`."""
+    opened = Clinic if request.node.get_closest_marker("real_model") else scripted_clinic
+    with opened(settings) as clinic:
         yield clinic
 
 
@@ -158,3 +161,8 @@ def live_server(app):
 @pytest.fixture(name="picture", scope="session")
 def picture_fixture():
     return picture
+
+
+@pytest.fixture(scope="session")
+def image_ending():
+    return picture_ending

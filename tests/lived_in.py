@@ -1,7 +1,6 @@
 """A made-up clinic with a row in every table, and everything that a clinic holds."""
 
 from datetime import timedelta
-from unittest.mock import patch
 from uuid import UUID, uuid4
 
 from fastapi.testclient import TestClient
@@ -19,9 +18,8 @@ from app.features.models.models import InstalledBundle
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
 from app.platform.storage.tables import now
 from app.server import create_app
-from ml.serving.assessor import Assessor
-from ml.serving.emcd import summarise
-from tests.samples import PASSWORD, REFERRED, blank_picture, new_case, picture
+from tests.samples import PASSWORD, REFERRED, blank_picture, new_case
+from tests.scripted import picture_ending
 
 EMAIL = "zoë@example.org"
 NOTE = 'Grew «fast», 3 µm; "bled" \\ 🩸\nSecond line'
@@ -33,7 +31,7 @@ def client_of(clinic, key):
 
 
 def live_in(clinic):
-    """Returns an admin's key."""
+    """Takes a scripted clinic, and returns an admin's key."""
     key = create_key(clinic, None, new=NewKey(name="Records system", role="admin"))
     client = client_of(clinic, key.token)
 
@@ -60,8 +58,8 @@ def live_in(clinic):
         "lesion": {"site": "head_neck", "size_mm": 6.5},
         "findings": {"arborizing_telangiectasia": True, "pigment_network": False},
     }
-    with patch.object(Assessor, "_read", _read_any_picture):
-        reviewed = new_case(client, entered | REFERRED, picture(1, (400, 300)))
+    photo = picture_ending("suspicious")
+    reviewed = new_case(client, entered | REFERRED, photo)
     assert reviewed["assessment"]["image"]
     path = f"/cases/{reviewed['id']}"
     send(f"{path}/impressions", {"diagnosis": "bcc", "note": NOTE})
@@ -69,15 +67,13 @@ def live_in(clinic):
     send(f"{path}/verdicts", {"decision": "biopsy", "diagnosis": "bcc", "note": NOTE})
     send(f"{path}/histology", {"diagnosis": "bcc", "reported_on": f"{now():%Y-%m-%d}", "note": NOTE})
     send(f"{path}/plans", {"action": "monitor", "recall_on": f"{now() + timedelta(days=90):%Y-%m-%d}"})
-    follow_up = new_case(
-        client, {"lesion": {"id": reviewed["lesion"]["id"]}} | REFERRED, picture(1, (400, 300))
-    )
+    follow_up = new_case(client, {"lesion": {"id": reviewed["lesion"]["id"]}} | REFERRED, photo)
     send(f"/cases/{follow_up['id']}/assessments", {"findings": {"pigment_network": True}})
     send(f"/cases/{follow_up['id']}/claim")
     new_case(client, image=blank_picture())
     send("/batches", files=[("files", ("waiting.jpg", blank_picture())), ("files", ("empty.jpg", b""))])
 
-    # No drawn picture is called benign, and a real bundle is far too large to keep among the tests.
+    # A real bundle is far too large to keep among the tests.
     bundle_id, bundle = uuid4(), b"stands for a bundle"
     sha256 = clinic.images.put(bundle_id, bundle)
     with clinic.db.write() as session:
@@ -88,11 +84,6 @@ def live_in(clinic):
         session.add(Leftover())
         session.add(AccessToken(client_id=key.id, jti_hash="a", token_hash="b", scope="", expires_at=now()))
     return key.token
-
-
-def _read_any_picture(assessor, photo):
-    """The model would ask for a retake of a drawing, and a stored result should have every score."""
-    return summarise(assessor.network.run(photo.view), assessor.bundle.model.calibration), []
 
 
 def contents(clinic):

@@ -1,4 +1,4 @@
-"""Real images for tests that need a given outcome. They skip without ../shared/data."""
+"""The shipped model, and real images for it. Tests that use the images skip without ../shared/data."""
 
 from functools import cache
 
@@ -21,8 +21,8 @@ def originals(shared_data):
 
 
 @pytest.fixture(scope="session")
-def image_ending(assessor, originals):
-    """image_ending("suspicious") is a JPEG that gets this outcome, and is referred only if uncertain."""
+def real_image_ending(assessor, originals):
+    """A JPEG to which the shipped model gives this outcome, and which it refers only if uncertain."""
 
     @cache
     def assess(path):

@@ -1,4 +1,4 @@
-"""Made-up inputs. A drawn picture may get any outcome, so force a referral with REFERRED."""
+"""Made-up inputs. A plain `picture` ends as a retake; tests/scripted.py draws those with other outcomes."""
 
 import io
 import json

@@ -3,7 +3,7 @@
 from types import TracebackType
 from typing import Self
 
-from app.platform.inference.active_model import ModelSource
+from app.platform.inference.active_model import AssessorLoader, ModelSource, load_assessor
 from app.platform.inference.gate import InferenceGate
 from app.platform.settings import Settings
 from app.platform.storage.database import Database
@@ -12,13 +12,13 @@ from app.platform.storage.migrate import migrate
 
 
 class Clinic:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, load_assessor: AssessorLoader = load_assessor) -> None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.settings = settings
         self.db = Database(settings.database)
         migrate(self.db)
         self.images = ImageStore(settings.image_store, owner=self.db.identity())
-        self.model = ModelSource(settings, self.db, self.images)
+        self.model = ModelSource(settings, self.db, self.images, load_assessor)
         self.gate = InferenceGate(workers=settings.inference_workers, capacity=settings.inference_capacity)
 
     def __enter__(self) -> Self:

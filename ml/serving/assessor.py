@@ -52,7 +52,7 @@ class Assessor:
         findings = None
         try:
             findings = self.scorer.score(presentation)
-            image, problems = self._read(photo)
+            image, problems = self.read(photo)
             bcc = self._bcc_scores(image, findings)
             if image is None:
                 return self._assessment(decide_retake(problems, presentation), None, bcc)
@@ -66,7 +66,7 @@ class Assessor:
             )
 
     def retake_reasons(self, photo: Photo) -> list[Reason]:
-        return self._read(photo)[1]
+        return self.read(photo)[1]
 
     def heat_map(self, photo: Photo) -> NDArray[np.float32]:
         """A square grid over `photo.view_box`, 0 to 1: where the evidence for cancer lies."""
@@ -75,8 +75,8 @@ class Assessor:
     def cancer_risk(self, view: NDArray[np.uint8]) -> float:
         return summarise(self.network.run(view), self.bundle.model.calibration).cancer_risk
 
-    def _read(self, photo: Photo) -> tuple[ImageResult | None, list[Reason]]:
-        """A result, or the reasons to retake the photo."""
+    def read(self, photo: Photo) -> tuple[ImageResult | None, list[Reason]]:
+        """What the image model makes of the photo: a result, or the reasons to retake it."""
         if problems := quality_problems(photo):
             return None, problems
         output, calibration = self.network.run(photo.view), self.bundle.model.calibration

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from app.access.accounts.password_links import issue_first_admin_link
@@ -7,6 +8,7 @@ from tests.browser.steps import PHONE, check_page, choose_photo, finding, log_in
 from tests.samples import PASSWORD, REFERRED, new_case
 
 
+@pytest.mark.real_model
 def test_from_a_new_installation_to_an_experts_verdict(clinic, open_page, page_as, lesion_photo):
     admin = open_page()
     admin.goto(issue_first_admin_link(clinic))

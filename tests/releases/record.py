@@ -10,14 +10,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.features.backup.backup import back_up
-from app.platform.clinic import Clinic
 from app.platform.settings import Settings
 from tests.lived_in import client_of, live_in
+from tests.scripted import scripted_clinic
 
 
 def record(folder):
     settings = Settings(data_dir=folder / "data", database_url=None, image_store_url=None)
-    with Clinic(settings) as clinic:
+    with scripted_clinic(settings) as clinic:
         key = live_in(clinic)
         cases = client_of(clinic, key).get("/api/v1/cases").json()["items"]
     back_up(settings, folder / "kept" / "backup")

@@ -10,10 +10,10 @@ import pytest
 from app.access.accounts.logins import sign_in
 from app.features.backup.backup import restore
 from app.features.backup.backup_folder import BackupFolder
-from app.platform.clinic import Clinic
 from app.platform.settings import Settings
 from tests.lived_in import EMAIL, client_of, contents
 from tests.samples import PASSWORD, new_case
+from tests.scripted import scripted_clinic
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
 # What was entered and decided. The rest of a case's view is worded or worked out as it is read.
@@ -36,7 +36,7 @@ def holds(now, then):
 def assert_whole(settings, kept):
     answers, backup = json.loads((kept / "answers.json").read_text()), BackupFolder(kept / "backup")
     rows = backup.read_manifest().rows
-    with Clinic(settings) as clinic:
+    with scripted_clinic(settings) as clinic:
         held = contents(clinic)
         assert {name: len(held[name]) for name in rows} == rows
         assert held["objects"].keys() == dict(backup.listed_objects()).keys()

@@ -5,6 +5,7 @@ import logging
 import shutil
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -41,8 +42,17 @@ class ActiveModel:
     fault: str | None = None  # why this is not the bundle that was chosen
 
 
+AssessorLoader = Callable[[Path], Assessor]
+
+
+@lru_cache(maxsize=1)  # the previous model is freed as soon as its last assessment ends
+def load_assessor(folder: Path) -> Assessor:
+    return Assessor(load_bundle(folder))
+
+
 class ModelSource:
-    def __init__(self, settings: Settings, db: Database, store: ImageStore) -> None:
+    def __init__(self, settings: Settings, db: Database, store: ImageStore, loader: AssessorLoader) -> None:
+        self._load_assessor = loader
         self.shipped_folder = settings.bundle_dir or SHIPPED_BUNDLE
         self._cache = settings.data_dir / "bundle-cache"
         self._db = db
@@ -69,10 +79,10 @@ class ModelSource:
     def load(self, bundle_id: UUID | None) -> Assessor:
         """Checked and self-tested, or BundleError. It does not change which bundle is in use."""
         if bundle_id is None:
-            return _load_assessor(self.shipped_folder)
+            return self._load_assessor(self.shipped_folder)
         folder = self._cache / bundle_id.hex
         with suppress(BundleError):  # a copy that is missing or damaged is fetched again
-            return _load_assessor(folder)
+            return self._load_assessor(folder)
         with self.scratch() as scratch:
             fetched = Path(scratch, "bundle")
             fetched.mkdir()
@@ -80,7 +90,7 @@ class ModelSource:
             shutil.rmtree(folder, ignore_errors=True)
             with suppress(OSError):  # another process on this machine got there first
                 fetched.rename(folder)
-        return _load_assessor(folder)
+        return self._load_assessor(folder)
 
     def scratch(self) -> TemporaryDirectory[str]:
         self._cache.mkdir(exist_ok=True)
@@ -108,8 +118,3 @@ class ModelSource:
             active = active or self._serving(None)
             return ActiveModel(active.assessor, active.thresholds, active.bundle_id, fault=str(error))
         return ActiveModel(assessor, assessor.bundle.thresholds, bundle_id)
-
-
-@lru_cache(maxsize=1)  # the model before is freed as soon as its last assessment ends
-def _load_assessor(folder: Path) -> Assessor:
-    return Assessor(load_bundle(folder))

@@ -10,10 +10,10 @@ from app.access.accounts import credentials, throttle
 from app.access.accounts.logins import sign_in
 from app.access.accounts.models import PasswordGuess
 from app.access.accounts.throttle import Caller
-from app.platform.clinic import Clinic
 from app.platform.errors import AppError, Unavailable
 from app.platform.storage.tables import now
 from tests.samples import PASSWORD
+from tests.scripted import scripted_clinic
 
 
 def attempt(clinic, email, password="wrong", address="192.0.2.1", browser=None):
@@ -28,7 +28,7 @@ def test_guessing_stops_on_every_server_and_only_for_a_while(clinic, settings, m
     email = make_user().email
     for target in (email, "nobody@example.org"):
         assert [attempt(clinic, target) for _ in range(7)] == [422] * 5 + [429] * 2
-    with Clinic(settings) as replica:
+    with scripted_clinic(settings) as replica:
         assert attempt(replica, email.upper(), PASSWORD) == 429
     assert attempt(clinic, email, PASSWORD, address="192.0.2.2") == 200
     with clinic.db.write() as session:

@@ -44,6 +44,7 @@ def test_an_upload_is_stored_as_it_was_answered(api, clinic):
     assert case["images"][0]["sha256"] == hashlib.sha256(picture()).hexdigest()
 
 
+@pytest.mark.real_model
 def test_real_lesions_get_the_status_that_their_outcome_calls_for(api, shared_data):
     client, statuses = api(), {}
     wanted = {"likely_benign": "assessed", "suspicious": "needs_plan", "uncertain": "awaiting_review"}

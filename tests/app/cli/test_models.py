@@ -65,7 +65,7 @@ def real_clinic(tmp_path, shared_data):
 
 
 def test_refitting_heads_keeps_the_encoder_and_clears_nothing_on_so_few_cancers(
-    lesionwise, real_clinic, image_ending, capsys
+    lesionwise, real_clinic, real_image_ending, capsys
 ):
     assert lesionwise("train", real_clinic, "--recipe", "tiny.json") == 0
     bundle = load_bundle(real_clinic.parent / "runs/train/bundle")
@@ -73,7 +73,7 @@ def test_refitting_heads_keeps_the_encoder_and_clears_nothing_on_so_few_cancers(
         assert ((bundle.folder / name).read_bytes() == (SHIPPED_BUNDLE / name).read_bytes()) == kept
     assert figures_of(bundle).sources["labels"].images == 16
     assert (
-        Assessor(bundle).assess(decode(image_ending("likely_benign")), Presentation()).outcome
+        Assessor(bundle).assess(decode(real_image_ending("likely_benign")), Presentation()).outcome
         != "likely_benign"
     )
     assert "too few cancers" in capsys.readouterr().out

@@ -8,13 +8,13 @@ from uuid import UUID
 import pytest
 
 from app.features.models.choices import read_model
-from app.platform.clinic import Clinic
 from app.platform.inference import active_model
 from app.platform.inference.archive import MAX_BUNDLE_BYTES, MAX_FILES
 from ml.serving.bundle import load_bundle, seal_bundle
 from ml.serving.network import HEADS_GRAPH
 from tests.app.governance.arranging import STRICT, other_bundle, set_thresholds
 from tests.samples import new_case
+from tests.scripted import scripted_clinic
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def replica_of(settings, tmp_path):
     }
     shared["data_dir"].mkdir()
     (shared["data_dir"] / "images").symlink_to(settings.data_dir / "images")
-    return Clinic(settings.model_copy(update=shared))
+    return scripted_clinic(settings.model_copy(update=shared))
 
 
 def test_a_switch_reaches_every_server_and_each_bundle_keeps_its_thresholds(settings, api, other, tmp_path):
@@ -77,6 +77,7 @@ def test_a_switch_reaches_every_server_and_each_bundle_keeps_its_thresholds(sett
 
 @pytest.mark.parametrize("database_url", [None])
 class TestOnOneDatabase:
+    @pytest.mark.real_model
     def test_the_model_before_is_freed(self, clinic, api, other):
         admin = api("admin")
         switch(admin, install(admin, files_of(other)).json()["id"])
@@ -116,7 +117,7 @@ class TestOnOneDatabase:
 
     def test_an_upgrade_does_not_inherit_thresholds(self, settings, api, other):
         set_thresholds(api("admin"), STRICT)
-        with Clinic(settings.model_copy(update={"bundle_dir": other.folder})) as upgraded:
+        with scripted_clinic(settings.model_copy(update={"bundle_dir": other.folder})) as upgraded:
             model = read_model(upgraded)
         assert (model.thresholds, model.lapsed_for) == (other.thresholds, load_bundle().version)
 

@@ -1,10 +1,10 @@
 import pytest
 
 from app.features.models import choices
-from app.platform.clinic import Clinic
 from ml.serving.bundle import load_bundle
 from tests.app.governance.arranging import LOOSE, STRICT, confirmed_case, record_histology, set_thresholds
 from tests.samples import all_pages, blank_picture, new_case
+from tests.scripted import scripted_clinic
 
 
 def preview(admin, thresholds):
@@ -14,7 +14,7 @@ def preview(admin, thresholds):
 def test_new_thresholds_reach_every_server_and_leave_old_assessments_alone(clinic, settings, api):
     admin = api("admin")
     before = new_case(admin)
-    with Clinic(settings) as replica:
+    with scripted_clinic(settings) as replica:
         own = replica.model.current().thresholds.model_dump()
         assert set_thresholds(admin, STRICT, note="Short of nobody").json()["thresholds"] == STRICT
         assert replica.model.current().thresholds.model_dump() == STRICT

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 
 from app.features.backup.backup import back_up
-from app.platform.clinic import Clinic
 from app.platform.settings import Settings
 from tests.lived_in import contents, live_in
+from tests.scripted import scripted_clinic
 
 
 @pytest.fixture(scope="package")
@@ -13,7 +13,7 @@ def original(tmp_path_factory):
     """A clinic on SQLite, closed: its settings, its contents and a backup. Copy before changing any."""
     folder = tmp_path_factory.mktemp("original")
     settings = Settings(data_dir=folder / "data")
-    with Clinic(settings) as clinic:
+    with scripted_clinic(settings) as clinic:
         live_in(clinic)
         held = contents(clinic)
     back_up(settings, folder / "backup")

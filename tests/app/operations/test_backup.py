@@ -10,7 +10,6 @@ from app.chart.cases.models import Case
 from app.features.backup import backup as backups
 from app.features.backup.backup import back_up, restore
 from app.features.backup.backup_folder import BackupFolder
-from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Invalid, NotFound, Unavailable
 from app.platform.settings import Settings
 from app.platform.storage import copy_rows, migrate
@@ -18,12 +17,13 @@ from app.platform.storage.objects import object_key
 from migrations.draft import missing_operations
 from tests.lived_in import contents
 from tests.samples import new_case, picture
+from tests.scripted import scripted_clinic
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 def contents_at(settings):
-    with Clinic(settings) as clinic:
+    with scripted_clinic(settings) as clinic:
         return contents(clinic)
 
 
@@ -43,7 +43,7 @@ def test_every_row_and_object_survives_a_round_trip(original, settings, tmp_path
     assert stored == {name.hex for name in original.contents["objects"]}
 
     restore(settings, original.backup)
-    with Clinic(settings) as clinic, clinic.db.engine.connect() as connection:
+    with scripted_clinic(settings) as clinic, clinic.db.engine.connect() as connection:
         assert contents(clinic) == original.contents
         assert missing_operations(connection).as_diffs() == []
         assert back_up(settings, tmp_path / "again").damaged == []
@@ -112,7 +112,7 @@ def test_a_failed_backup_leaves_nothing_and_no_folder_is_overwritten(clinic, api
 
 
 def test_a_clinic_that_was_only_started_is_filled_and_one_in_use_is_refused(original, settings):
-    with Clinic(settings) as clinic:
+    with scripted_clinic(settings) as clinic:
         issue_first_admin_link(clinic)
     restore(settings, original.backup)
     with pytest.raises(Conflict, match="already holds a clinic"):
@@ -163,7 +163,7 @@ def test_a_later_release_restores_at_the_backups_revision_and_then_migrates(
 ):
     later_release("""op.execute("UPDATE patients SET issuer = 'migrated ' || identifier")""")
     restore(settings, original.backup)
-    with Clinic(settings) as clinic, clinic.db.read() as session:
+    with scripted_clinic(settings) as clinic, clinic.db.read() as session:
         assert session.scalars(text("SELECT issuer FROM patients")).all() == ["migrated Å-17"]
 
 
@@ -184,7 +184,7 @@ def test_an_earlier_release_refuses_a_later_ones_records(later_release, tmp_path
     with pytest.raises(Conflict, match="later release"):
         BackupFolder(tmp_path / "backup").read_manifest()
     with pytest.raises(Conflict, match="later release"):
-        Clinic(settings)
+        scripted_clinic(settings)
 
 
 def test_a_future_table_is_copied_whatever_its_shape(later_release, settings, tmp_path):
@@ -192,10 +192,10 @@ def test_a_future_table_is_copied_whatever_its_shape(later_release, settings, tm
     columns = "sa.Column('id', sa.Integer, primary_key=True), sa.Column('next', sa.ForeignKey('chain.id'))"
     later_release(f"op.bulk_insert(op.create_table('chain', {columns}), [{{'next': None}}])")
     source = Settings(data_dir=tmp_path / "source")
-    with Clinic(source) as clinic, clinic.db.write() as session:
+    with scripted_clinic(source) as clinic, clinic.db.write() as session:
         session.execute(text("INSERT INTO chain VALUES (:id, NULL)"), [{"id": n} for n in range(2, 1501)])
         session.execute(text("UPDATE chain SET next = 1501 - id"))
     back_up(source, tmp_path / "backup")
     assert restore(settings, tmp_path / "backup").rows["chain"] == 1500
-    with Clinic(settings) as clinic, clinic.db.write() as session:
+    with scripted_clinic(settings) as clinic, clinic.db.write() as session:
         assert session.scalar(text("INSERT INTO chain (next) VALUES (1) RETURNING id")) == 1501

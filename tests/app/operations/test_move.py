@@ -4,10 +4,10 @@ import pytest
 
 from app.features.backup.backup import back_up, restore
 from app.features.backup.move import move
-from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Invalid, NotFound
 from app.platform.settings import Settings
 from tests.lived_in import contents
+from tests.scripted import scripted_clinic
 
 on_postgres = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 
@@ -20,13 +20,13 @@ def old(original, tmp_path):
 @on_postgres
 def test_a_clinic_moves_to_postgres_once_its_server_has_stopped(original, old, database_url):
     new = old.model_copy(update={"database_url": database_url})
-    with Clinic(old), pytest.raises(Conflict, match="Stop it first"):
+    with scripted_clinic(old), pytest.raises(Conflict, match="Stop it first"):
         move(new)
     move(new)
-    with Clinic(new) as clinic:
+    with scripted_clinic(new) as clinic:
         assert contents(clinic) == original.contents
     with pytest.raises(Conflict, match="has moved to Postgres"):
-        Clinic(old)
+        scripted_clinic(old)
     with pytest.raises(NotFound, match="nothing to move"):
         move(new)
 
@@ -36,7 +36,7 @@ def test_a_database_in_use_is_not_moved_into(original, old, settings):
     restore(settings, original.backup)
     with pytest.raises(Conflict, match="already holds a clinic"):
         move(old.model_copy(update={"database_url": settings.database_url}))
-    with Clinic(old) as clinic:
+    with scripted_clinic(old) as clinic:
         assert contents(clinic) == original.contents
 
 
@@ -48,7 +48,7 @@ def test_images_move_to_s3_too(original, old, database_url, bucket_url, in_two_s
     new = old.model_copy(update={"database_url": database_url, "image_store_url": bucket_url})
     assert move(new).files == len(original.contents["objects"])
     shutil.rmtree(old.data_dir)
-    with Clinic(new) as clinic:
+    with scripted_clinic(new) as clinic:
         assert contents(clinic) == original.contents
 
 

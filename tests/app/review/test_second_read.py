@@ -8,9 +8,9 @@ from app.access.audit.models import AuditEvent
 from app.chart.cases.models import Case
 from app.chart.review import second_read
 from app.chart.review.second_read import sample_for_second_read
-from app.platform.clinic import Clinic
 from tests.app.review.arranged import arranged_case
 from tests.samples import new_case
+from tests.scripted import scripted_clinic
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_an_upload_asks_the_database_nothing_more(admin, clinic):
 def test_another_server_follows_a_change(admin, clinic, settings, monkeypatch):
     monkeypatch.setattr(second_read, "_REMEMBER_SECONDS", -1)
     case_id = arranged_case(clinic, admin.actor, "likely_benign")
-    with Clinic(settings) as other:
+    with scripted_clinic(settings) as other:
         assert not is_picked(other, admin.actor, case_id)
         admin.put("/api/v1/second-read", json={"percent": 100})
         assert is_picked(other, admin.actor, case_id)

@@ -11,10 +11,10 @@ from joserfc.jwk import ECKey, OctKey
 from sqlalchemy import select, update
 
 from app.access.smart.models import AccessToken
-from app.platform.clinic import Clinic
 from app.platform.storage.tables import now
 from app.server import create_app
 from tests.app.smart.conftest import JWKS, KEYS, System
+from tests.scripted import scripted_clinic
 
 
 @pytest.mark.parametrize("alg", KEYS)
@@ -62,7 +62,7 @@ def test_a_faulty_assertion_is_refused_with_its_cause(register):
 def test_an_assertion_is_spent_once_across_replicas(register, settings):
     system = register()
     assertion = system.assertion()
-    with Clinic(settings) as second, ThreadPoolExecutor(4) as threads:
+    with scripted_clinic(settings) as second, ThreadPoolExecutor(4) as threads:
         replica = System(system.id, TestClient(create_app(second)))
         answers = list(threads.map(lambda server: server.ask(assertion), [system, replica] * 2))
     assert sorted(answer.status_code for answer in answers) == [200, 400, 400, 400]

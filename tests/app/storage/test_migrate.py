@@ -3,10 +3,10 @@ from multiprocessing import get_context
 
 from sqlalchemy import text
 
-from app.platform.clinic import Clinic
 from app.platform.storage.database import Database
 from app.platform.storage.migrate import migrate
 from migrations.draft import missing_operations
+from tests.scripted import scripted_clinic
 
 
 def test_the_migrations_match_the_models(clinic):
@@ -25,5 +25,8 @@ def test_servers_may_start_together(settings, tmp_path):
     spawn = get_context("spawn")
     with spawn.Manager() as manager, ProcessPoolExecutor(3, spawn) as servers:
         list(servers.map(start_server, [url] * 3, [manager.Barrier(3)] * 3))
-    with Clinic(settings.model_copy(update={"database_url": url})) as clinic, clinic.db.read() as session:
+    with (
+        scripted_clinic(settings.model_copy(update={"database_url": url})) as clinic,
+        clinic.db.read() as session,
+    ):
         assert session.scalar(text("SELECT count(*) FROM cases")) == 0
