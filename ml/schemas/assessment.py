@@ -1,4 +1,4 @@
-"""The result of assessing one lesion, as it is stored and shown."""
+"""What the model gives for one lesion."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -68,6 +68,9 @@ class Assessment(Result):
     summary: str = Field(description="The outcome in one sentence; names the cancer when suspicious.")
     advice: str = Field(description="What to do next.")
     reasons: list[Reason] = Field(description="Why the case is referred or must be retaken.")
+    cancer_risk: float | None = Field(
+        None, description="The risk that decided the outcome: the image's, raised by any findings."
+    )
     image: ImageResult | None
     bcc: BccScores
     model_version: str

@@ -15,13 +15,20 @@ SKIN_TYPES_OUTSIDE_EVIDENCE = (5, 6)
 EVIDENCE_FOR_BCC, EVIDENCE_AGAINST_BCC = 1.0, -2.0
 IMAGE_FOR_BCC, IMAGE_AGAINST_BCC = 0.7, 0.1
 
+# The reasons that rest on what was entered, and not on the model's scores.
+CLINICAL_REASONS = ("outside_evidence", "clinician_concern", "clinician_asks")
+
 _CONCERNS = {
     "suspects_malignancy": "suspects malignancy",
     "changing": "reports change",
     "bleeding": "reports bleeding",
     "melanoma_features": "sees features of melanoma",
 }
-_ADVICE = {
+SUMMARIES = {
+    Outcome.UNCERTAIN: "This lesion cannot safely be called benign.",
+    Outcome.LIKELY_BENIGN: "Low risk of cancer, and no reason to refer.",
+}
+ADVICE = {
     Outcome.RETAKE: "Take another photo, or refer the case. It stays open until you do.",
     Outcome.SUSPICIOUS: "Consider biopsy or treatment, and record your plan.",
     Outcome.UNCERTAIN: "Do not discharge on this result. The case is with an expert; act sooner if worried.",
@@ -35,10 +42,11 @@ class Decision(NamedTuple):
     refer_to_expert: bool
     summary: str
     reasons: list[Reason]
+    cancer_risk: float | None = None
 
     @property
     def advice(self) -> str:
-        return _ADVICE[self.outcome]
+        return ADVICE[self.outcome]
 
 
 def decide(
@@ -46,7 +54,7 @@ def decide(
 ) -> Decision:
     """`evidence` is what the findings add to the log-odds of BCC."""
     risks = _raised_by_findings(image, bcc)
-    cancer_risk = image.cancer_risk + risks[Diagnosis.BCC] - image.probabilities[Diagnosis.BCC]
+    cancer_risk = min(image.cancer_risk + (risks[Diagnosis.BCC] - image.probabilities[Diagnosis.BCC]), 1.0)
     scores = Scores(cancer_risk, risks[Diagnosis.MEL], image.entropy)
     by_scores = triage(scores, thresholds)
     suspicious = by_scores.outcome is Outcome.SUSPICIOUS
@@ -63,10 +71,9 @@ def decide(
     if suspicious:
         cancer = max(risks, key=risks.__getitem__).label
         summary = f"Suspicious for {cancer[0].lower()}{cancer[1:]}."
-        return Decision(Outcome.SUSPICIOUS, bool(reasons), summary, reasons)
-    if reasons:
-        return Decision(Outcome.UNCERTAIN, True, "This lesion cannot safely be called benign.", reasons)
-    return Decision(Outcome.LIKELY_BENIGN, False, "Low risk of cancer, and no reason to refer.", [])
+        return Decision(Outcome.SUSPICIOUS, bool(reasons), summary, reasons, cancer_risk)
+    outcome = Outcome.UNCERTAIN if reasons else Outcome.LIKELY_BENIGN
+    return Decision(outcome, bool(reasons), SUMMARIES[outcome], reasons, cancer_risk)
 
 
 def decide_retake(problems: list[Reason], presentation: Presentation) -> Decision:
