@@ -7,9 +7,9 @@ from fastapi.responses import PlainTextResponse
 from app.api import photos as photo_api
 from app.chart.care import plans, worklists
 from app.chart.care.report import read_report
-from app.chart.care.schemas import NewImpression, NewPlan, SeenAnswer
 from app.chart.care.worklists import WorkFilter, Worklist, WorkSummary
-from app.chart.cases.schemas import CaseView
+from app.chart.schemas.care import NewImpression, NewPlan, SeenAnswer
+from app.chart.schemas.cases import CaseView
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician
 from app.http.routing import api_router

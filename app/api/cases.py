@@ -5,7 +5,7 @@ from fastapi import Header, Query, Request, Response
 
 from app.api.uploads import CaseUpload, FullUpload, ImageUpload, described, with_upload
 from app.chart.cases import intake, reading
-from app.chart.cases.schemas import CaseFilter, CaseSearch, CaseView
+from app.chart.schemas.cases import CaseFilter, CaseSearch, CaseView
 from app.http.dependencies import ThisClinic
 from app.http.large_json import TAKES_ENCODED_IMAGE
 from app.http.permissions import Clinician, SearchingClinician

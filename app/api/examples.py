@@ -6,11 +6,11 @@ from pydantic import BaseModel
 
 from app.access.accounts.schemas import NewKey, NewUser
 from app.api.uploads import CaseUpload, FullUpload, ImageUpload
-from app.chart.care.schemas import NewImpression, NewPlan
-from app.chart.cases.schemas import CaseSearch, Filing, NewCase
-from app.chart.histology.schemas import NewHistology
-from app.chart.patients.schemas import PatientSearch
-from app.chart.review.schemas import NewReferral, NewVerdict
+from app.chart.schemas.care import NewImpression, NewPlan
+from app.chart.schemas.cases import CaseSearch, Filing, NewCase
+from app.chart.schemas.histology import NewHistology
+from app.chart.schemas.patients import PatientSearch
+from app.chart.schemas.review import NewReferral, NewVerdict
 from app.http.problems import Problem
 from ml.schemas.assessment import Assessment
 from ml.schemas.presentation import Presentation

@@ -3,9 +3,9 @@ from uuid import UUID
 
 from fastapi import Depends, File, Query, UploadFile
 
-from app.chart.cases.schemas import CaseView
 from app.chart.histology import results
-from app.chart.histology.schemas import NewHistology
+from app.chart.schemas.cases import CaseView
+from app.chart.schemas.histology import NewHistology
 from app.features.laboratory.importing import ImportOptions, ImportReport, import_results
 from app.http.body_limit import BodyLimit
 from app.http.dependencies import ThisClinic

@@ -4,9 +4,9 @@ from uuid import UUID
 from fastapi import Query
 
 from app.chart.cases.filing import refile_case
-from app.chart.cases.schemas import CaseView, Filing
 from app.chart.patients import records
-from app.chart.patients.schemas import PatientMatches, PatientSearch, PatientSummary, PatientView, Timeline
+from app.chart.schemas.cases import CaseView, Filing
+from app.chart.schemas.patients import PatientMatches, PatientSearch, PatientSummary, PatientView, Timeline
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
 from app.http.routing import api_router

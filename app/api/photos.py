@@ -6,7 +6,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.chart.cases import heat_maps, intake, photo_checks, withdrawal
 from app.chart.cases.photo_checks import PhotoCheck
-from app.chart.cases.schemas import CaseView, PatientIdentity
+from app.chart.schemas.cases import CaseView, PatientIdentity
 from app.http.body_limit import TAKES_IMAGE
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician

@@ -3,10 +3,10 @@ from uuid import UUID
 
 from fastapi import Query
 
-from app.chart.cases.schemas import CaseView
 from app.chart.review import blind, claims, queue, referrals, screen, second_read, verdicts
 from app.chart.review.blind import ReviewedCase
-from app.chart.review.schemas import (
+from app.chart.schemas.cases import CaseView
+from app.chart.schemas.review import (
     NewReferral,
     NewVerdict,
     NextCase,

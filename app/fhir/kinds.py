@@ -9,8 +9,8 @@ from sqlalchemy.orm import aliased
 from app.access.accounts.actor import Actor
 from app.chart.cases.models import Case, CaseAssessment, Signoff
 from app.chart.cases.reading import Condition, cases_led_by
-from app.chart.cases.schemas import CaseView
 from app.chart.patients.models import Lesion
+from app.chart.schemas.cases import CaseView
 from app.fhir import parameters as p
 from app.fhir import subjects
 from app.fhir.elements import Json

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-from app.chart.cases.schemas import CaseView
+from app.chart.schemas.cases import CaseView
 from app.fhir.elements import HL7_SYSTEMS, Json, concept, percent, person, quantity, reference, resource
 from app.fhir.subjects import device_of, meta_of, site_of, subject_of
 from app.fhir.terminology import (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from app.chart.cases.models import Signoff
-from app.chart.cases.schemas import CaseView
+from app.chart.schemas.cases import CaseView
 from app.fhir.elements import Json, address_of, concept, percent, person, reference, resource
 from app.fhir.observations import entered_observations, observations
 from app.fhir.referrals import referrals_of

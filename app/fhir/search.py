@@ -10,7 +10,7 @@ from sqlalchemy import Select, literal, select, tuple_
 from app.access.accounts.actor import Actor
 from app.chart.cases.models import Case
 from app.chart.cases.reading import audit_reads, cases_led_by, changed_cases, read_image
-from app.chart.cases.schemas import CaseView
+from app.chart.schemas.cases import CaseView
 from app.fhir.elements import Json, address_of
 from app.fhir.kinds import CASE_KINDS, KINDS, PATIENT, CaseKind, Kind, ListedKind
 from app.fhir.parameters import case_with_image

@@ -4,7 +4,7 @@ import re
 from uuid import UUID
 
 from app.chart.cases.models import ImageKind
-from app.chart.cases.schemas import CaseView
+from app.chart.schemas.cases import CaseView
 from app.fhir.elements import HL7_SYSTEMS, MACHINE_MADE, Json, concept, reference, resource, uuid_identifier
 from app.fhir.terminology import EXTERNAL_ID, SITE, SNOMED
 

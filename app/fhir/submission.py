@@ -5,7 +5,7 @@ from typing import Any
 from app.access.accounts.actor import Actor
 from app.chart.cases import intake
 from app.chart.cases.retries import ByContent
-from app.chart.cases.schemas import CaseView
+from app.chart.schemas.cases import CaseView
 from app.fhir import incoming
 from app.fhir.elements import Json, address_of, resource
 from app.fhir.observations import observation_id, observations

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from app.chart.cases.schemas import NewCase
+from app.chart.schemas.cases import NewCase
 from app.fhir import incoming
 from app.fhir.elements import HL7_SYSTEMS, URI_SYSTEM
 from app.fhir.terminology import CONCERN, FACT, FACT_VALUES, FINDING, LOINC, LOINC_AGE, SITE, SNOMED

@@ -8,8 +8,8 @@ from fastapi import Request, Response
 from app.api.care import read_pdf_report
 from app.chart.care import plans, worklists
 from app.chart.care.report import TITLE, read_report
-from app.chart.care.schemas import NewImpression, NewPlan, SeenAnswer
 from app.chart.care.worklists import MOST_COUNTED, WorkFilter, Worklist
+from app.chart.schemas.care import NewImpression, NewPlan, SeenAnswer
 from app.http.cookies import set_cookie
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician

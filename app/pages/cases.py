@@ -6,8 +6,8 @@ from fastapi import Request, Response
 
 from app.chart.cases import intake, reading, withdrawal
 from app.chart.cases.models import CaseStatus
-from app.chart.cases.schemas import CaseFilter, CaseSearch
 from app.chart.patients.records import other_visits
+from app.chart.schemas.cases import CaseFilter, CaseSearch
 from app.http.body_limit import TAKES_IMAGE
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician

@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 from app.chart.histology.results import list_missed_cancers
 from app.chart.review import second_read
-from app.chart.review.schemas import SecondReadSetting
+from app.chart.schemas.review import SecondReadSetting
 from app.features.dashboard.figures import read_dashboard
 from app.features.dashboard.schemas import DashboardQuery
 from app.http.dependencies import ThisClinic

@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 from app.api.histology import TAKES_RESULTS
 from app.chart.histology import results
-from app.chart.histology.schemas import NewHistology
+from app.chart.schemas.histology import NewHistology
 from app.features.laboratory.importing import ImportOptions, import_results
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician

@@ -9,8 +9,8 @@ from pydantic import StringConstraints
 
 from app.chart.cases import intake, photo_checks
 from app.chart.cases.retries import ByContent
-from app.chart.cases.schemas import LesionEntry, NewCase, PatientIdentity
 from app.chart.patients.records import patient_today, read_lesion, read_patient
+from app.chart.schemas.cases import LesionEntry, NewCase, PatientIdentity
 from app.http.body_limit import TAKES_IMAGE, TAKES_TWO_IMAGES
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician

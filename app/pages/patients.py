@@ -5,10 +5,10 @@ from uuid import UUID
 from fastapi import Request, Response
 
 from app.chart.cases.filing import refile_case
-from app.chart.cases.schemas import Filing
 from app.chart.patients import records
 from app.chart.patients.models import search_key
-from app.chart.patients.schemas import PatientSearch
+from app.chart.schemas.cases import Filing
+from app.chart.schemas.patients import PatientSearch
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
 from app.http.routing import page_router

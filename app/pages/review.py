@@ -10,7 +10,7 @@ from fastapi.responses import PlainTextResponse
 from app.access.accounts.actor import Actor
 from app.chart.review import blind, claims, queue, referrals, screen, verdicts
 from app.chart.review.models import Decision
-from app.chart.review.schemas import (
+from app.chart.schemas.review import (
     MOST_SKIPPED,
     NewReferral,
     NewVerdict,

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from app.chart.cases.schemas import CaseView
+from app.chart.schemas.cases import CaseView
 from app.platform.errors import Invalid
 from ml.schemas.presentation import Concern, LesionExam, PatientProfile, Presentation
 from ml.vocabulary import FINDINGS

@@ -5,7 +5,6 @@ from uuid import UUID
 from fastapi import Request, Response
 
 from app.features.webhooks import delivery_log, subscriptions
-from app.features.webhooks.models import DeliveryStatus
 from app.features.webhooks.schemas import DeliveryFilter, NewWebhook, WebhookChange
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin
@@ -13,6 +12,7 @@ from app.http.routing import page_router
 from app.pages.web.forms import Fields, FormFields, QueryFields
 from app.pages.web.responses import redirect, render
 from app.platform.errors import Invalid
+from app.platform.outbox.models import DeliveryStatus
 from app.platform.storage.tables import now
 
 router = page_router()

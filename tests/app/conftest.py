@@ -1,6 +1,6 @@
 import pytest
 
-from tests.app.care.desk import Desk
+from tests.app.desk import Desk
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.app.review.arranged import arranged_case
+from tests.app.arranged import arranged_case
 from tests.browser.steps import check_page, press
 
 

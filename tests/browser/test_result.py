@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.app.review.arranged import arranged_case
+from tests.app.arranged import arranged_case
 from tests.browser.steps import TABLET, check_page, press
 from tests.samples import new_case, picture
 

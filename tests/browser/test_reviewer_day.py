@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.app.review.arranged import REASON, arranged_case
+from tests.app.arranged import REASON, arranged_case
 from tests.browser.steps import check_page, press
 from tests.samples import PASSWORD
 

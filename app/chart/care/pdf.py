@@ -17,7 +17,7 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, Frame, Image, KeepInFrame, Paragraph, Spacer, Table
 
 from app.chart.care.report import DISCLAIMER, TITLE, Line, Report
-from app.chart.cases.schemas import CaseView
+from app.chart.schemas.cases import CaseView
 from app.platform.storage.images import ImageStore
 from ml.photos.display import display_jpeg
 

@@ -5,14 +5,14 @@ from uuid import UUID
 
 from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
+from app.chart.access import lock_as_assessed, lock_case
 from app.chart.care.models import Impression, Plan
 from app.chart.care.recalls import meet_recalls
-from app.chart.care.schemas import NewImpression, NewPlan, SeenAnswer
-from app.chart.cases.access import lock_as_assessed, lock_case
-from app.chart.cases.changes import record_change
 from app.chart.cases.models import Case
-from app.chart.cases.schemas import CaseView
+from app.chart.changes import record_change
 from app.chart.review.referrals import open_referral
+from app.chart.schemas.care import NewImpression, NewPlan, SeenAnswer
+from app.chart.schemas.cases import CaseView
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict
 

@@ -5,9 +5,9 @@ from datetime import date
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.access import lock_related
-from app.chart.cases.changes import record_change
+from app.chart.access import lock_related
 from app.chart.cases.models import Case
+from app.chart.changes import record_change
 from app.platform.storage.tables import now
 
 

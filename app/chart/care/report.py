@@ -7,12 +7,12 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.access import find_case
+from app.chart.access import find_case
 from app.chart.cases.models import Signoff
 from app.chart.cases.reading import show_cases
-from app.chart.cases.schemas import CaseView
+from app.chart.risk_scale import explain_risk
+from app.chart.schemas.cases import CaseView
 from app.pages.web.filters import label, millimetres, probability, threshold
-from app.pages.web.risk_scale import explain_risk
 from app.platform.clinic import Clinic
 from ml.schemas.presentation import Concern
 from ml.vocabulary import FINDINGS

@@ -11,12 +11,12 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.access.accounts.actor import Actor
+from app.chart.access import visible_cases
 from app.chart.care.models import Need
-from app.chart.cases.access import visible_cases
 from app.chart.cases.models import Case
 from app.chart.cases.reading import show_cases
-from app.chart.cases.schemas import CaseView
 from app.chart.review.urgency import Urgency
+from app.chart.schemas.cases import CaseView
 from app.platform.clinic import Clinic
 from app.platform.schemas import Instant, View
 from app.platform.storage.paging import Page, Paging, fetch_page

@@ -6,8 +6,7 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.cases.access import lock_case, lock_related
-from app.chart.cases.changes import note_cancer, record_change
+from app.chart.access import lock_case, lock_related
 from app.chart.cases.follow_up import (
     newest_first,
     note_earlier_concern,
@@ -17,11 +16,12 @@ from app.chart.cases.follow_up import (
 )
 from app.chart.cases.models import Case
 from app.chart.cases.same_image import note_same_image
-from app.chart.cases.schemas import CaseView, Filing
+from app.chart.changes import note_cancer, record_change
 from app.chart.patients.models import Lesion
 from app.chart.patients.profile import profile_beside
-from app.chart.patients.registry import find_or_add_patient
+from app.chart.registry import find_or_add_patient
 from app.chart.review.referrals import open_referral
+from app.chart.schemas.cases import CaseView, Filing
 from app.platform.clinic import Clinic
 from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import LesionExam, Presentation

@@ -8,11 +8,11 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.access import lock_related, visible_cases
+from app.chart.access import lock_related, visible_cases
 from app.chart.cases.models import Case
 from app.chart.cases.progress import is_unsettled
-from app.chart.cases.schemas import CaseView, NewCase
 from app.chart.patients.profile import profile_beside, profile_of_lesion, profile_of_patient
+from app.chart.schemas.cases import CaseView, NewCase
 from app.platform.clinic import Clinic
 from app.platform.errors import Invalid
 from app.platform.inference.known_facts import fill_gaps, with_dicom_facts

@@ -12,7 +12,7 @@ from sqlalchemy.exc import IntegrityError
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.cases.access import find_case
+from app.chart.access import find_case
 from app.chart.cases.models import HeatMap
 from app.chart.cases.photos import read_photo
 from app.platform.clinic import Clinic

@@ -9,20 +9,20 @@ from sqlalchemy.orm.attributes import set_committed_value
 
 from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
+from app.chart.access import find_case, lock_as_assessed, lock_case
 from app.chart.care.models import Impression
 from app.chart.care.recalls import meet_recalls
-from app.chart.cases.access import find_case, lock_as_assessed, lock_case
-from app.chart.cases.changes import record_change
 from app.chart.cases.follow_up import note_earlier_concern, with_record, with_record_of_case
 from app.chart.cases.models import Case, CaseAssessment, CaseImage, ImageKind
 from app.chart.cases.photos import check_same_patient, read_photo, storing_image
 from app.chart.cases.retries import Attempt, ByContent
 from app.chart.cases.same_image import note_same_image
-from app.chart.cases.schemas import CaseView, NewCase
+from app.chart.changes import record_change
 from app.chart.patients.models import Lesion
-from app.chart.patients.registry import find_or_add_patient
+from app.chart.registry import find_or_add_patient
 from app.chart.review.referrals import open_referral
 from app.chart.review.second_read import sample_for_second_read
+from app.chart.schemas.cases import CaseView, NewCase
 from app.platform.clinic import Clinic
 from app.platform.inference.known_facts import with_dicom_facts
 from ml.photos.photo import Photo

@@ -7,7 +7,7 @@ from pydantic import Field
 from app.access.accounts.actor import Actor
 from app.chart.cases.photos import read_photo
 from app.chart.cases.same_image import case_with_same_image
-from app.chart.cases.schemas import CaseWarning, PatientIdentity
+from app.chart.schemas.cases import CaseWarning, PatientIdentity
 from app.platform.clinic import Clinic
 from app.platform.schemas import View
 from ml.schemas.assessment import Reason

@@ -7,11 +7,11 @@ from sqlalchemy import ColumnElement, Select, select
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.cases.access import find_case, visible_cases
+from app.chart.access import find_case, visible_cases
 from app.chart.cases.models import Case
-from app.chart.cases.schemas import CaseFilter, CaseSearch, CaseView
 from app.chart.cases.shown_images import shown_jpeg
 from app.chart.patients.models import Lesion, Patient
+from app.chart.schemas.cases import CaseFilter, CaseSearch, CaseView
 from app.platform.clinic import Clinic
 from app.platform.errors import NotFound
 from app.platform.storage.paging import Page, fetch_page

@@ -12,7 +12,7 @@ from sqlalchemy.exc import IntegrityError
 from app.access.accounts.actor import Actor
 from app.chart.cases.models import Case
 from app.chart.cases.reading import read_case
-from app.chart.cases.schemas import CaseView, NewCase
+from app.chart.schemas.cases import CaseView, NewCase
 from app.platform.clinic import Clinic
 from app.platform.errors import Invalid
 

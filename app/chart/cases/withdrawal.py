@@ -5,12 +5,12 @@ from uuid import UUID
 from sqlalchemy import update
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.access import find_case, lock_as_assessed, lock_related
-from app.chart.cases.changes import record_change
+from app.chart.access import find_case, lock_as_assessed, lock_related
 from app.chart.cases.intake import reassess_case
 from app.chart.cases.models import Case, CaseImage, ImageKind
 from app.chart.cases.same_image import note_same_image
-from app.chart.cases.schemas import CaseView
+from app.chart.changes import record_change
+from app.chart.schemas.cases import CaseView
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
 from ml.schemas.presentation import Presentation

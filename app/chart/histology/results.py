@@ -6,14 +6,14 @@ from sqlalchemy import Select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.access import lock_case, visible_cases
-from app.chart.cases.changes import record_change
+from app.chart.access import lock_case, visible_cases
 from app.chart.cases.models import Case
 from app.chart.cases.progress import objection_to_result
 from app.chart.cases.reading import show_cases
-from app.chart.cases.schemas import CaseView
+from app.chart.changes import record_change
 from app.chart.histology.models import Histology, MissedCancer, stands
-from app.chart.histology.schemas import NewHistology
+from app.chart.schemas.cases import CaseView
+from app.chart.schemas.histology import NewHistology
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict
 from app.platform.storage.paging import Page, Paging, fetch_page

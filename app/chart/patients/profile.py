@@ -13,8 +13,8 @@ from sqlalchemy import Connection, Row, bindparam, select
 from app.access.accounts.actor import Actor
 from app.chart.cases.models import Case, CaseAssessment
 from app.chart.cases.reading import of_patients
-from app.chart.cases.schemas import PatientIdentity
 from app.chart.patients.models import Lesion, Patient
+from app.chart.schemas.cases import PatientIdentity
 from app.platform.storage.tables import now
 from ml.schemas.presentation import OLDEST_AGE, PatientProfile, Presentation
 from ml.serving.decision import ADULT_AGE, SKIN_TYPES_OUTSIDE_EVIDENCE

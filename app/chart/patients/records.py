@@ -7,13 +7,13 @@ from sqlalchemy import ColumnElement, Select, distinct, func, select
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.cases.access import visible_cases
+from app.chart.access import visible_cases
 from app.chart.cases.models import Case
 from app.chart.cases.reading import show_cases
-from app.chart.cases.schemas import CasePatient, CaseView, PatientEntry, PatientIdentity
 from app.chart.patients.models import Lesion, Patient, search_key
 from app.chart.patients.profile import profile_of_lesion, profile_of_patient
-from app.chart.patients.schemas import (
+from app.chart.schemas.cases import CasePatient, CaseView, PatientEntry, PatientIdentity
+from app.chart.schemas.patients import (
     MOST_CASES,
     LesionView,
     PatientMatches,

@@ -13,9 +13,9 @@ from app.access.audit.models import AuditEvent
 from app.access.audit.trail import audit
 from app.chart.cases.models import Case
 from app.chart.cases.reading import show_cases
-from app.chart.cases.schemas import CaseLesion, CasePatient, CaseView, ImageView
 from app.chart.review.models import BlindReader
-from app.chart.review.schemas import BlindReferralView, ReviewPreferences
+from app.chart.schemas.cases import CaseLesion, CasePatient, CaseView, ImageView
+from app.chart.schemas.review import BlindReferralView, ReviewPreferences
 from app.platform.clinic import Clinic
 from app.platform.schemas import View
 from ml.schemas.presentation import Concern

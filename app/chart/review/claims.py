@@ -8,13 +8,13 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
-from app.chart.cases.access import lock_case
-from app.chart.cases.changes import record_change
+from app.chart.access import lock_case
 from app.chart.cases.models import Case
+from app.chart.changes import record_change
 from app.chart.review.blind import WITHHELD, ReviewedCase, reads_blind, withhold_model
 from app.chart.review.models import Referral
 from app.chart.review.queue import queue_order, selects_blind, unclaimed, waiting_cases
-from app.chart.review.schemas import NextCase
+from app.chart.schemas.review import NextCase
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict
 from app.platform.storage.tables import now

@@ -3,13 +3,13 @@
 from uuid import UUID
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.access import lock_case
-from app.chart.cases.changes import record_change
+from app.chart.access import lock_case
 from app.chart.cases.models import Case
 from app.chart.cases.progress import urgency_now
-from app.chart.cases.schemas import CaseView
+from app.chart.changes import record_change
 from app.chart.review.models import Referral
-from app.chart.review.schemas import NewReferral
+from app.chart.schemas.cases import CaseView
+from app.chart.schemas.review import NewReferral
 from app.platform.clinic import Clinic
 from app.platform.storage.tables import now
 

@@ -5,7 +5,7 @@ from uuid import UUID
 from pydantic import Field
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.access import find_case, visible_cases
+from app.chart.access import find_case, visible_cases
 from app.chart.cases.models import Case
 from app.chart.review.blind import ReviewedCase, has_seen_only_blind, reads_blind, show_to_reviewer
 from app.platform.clinic import Clinic

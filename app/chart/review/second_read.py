@@ -11,7 +11,7 @@ from app.access.audit.trail import audit
 from app.chart.cases.models import Case
 from app.chart.review.models import SecondReadShare
 from app.chart.review.referrals import open_referral
-from app.chart.review.schemas import SecondReadSetting
+from app.chart.schemas.review import SecondReadSetting
 from app.platform.clinic import Clinic
 from ml.schemas.assessment import Outcome
 

@@ -3,14 +3,14 @@
 from uuid import UUID
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.access import lock_as_assessed
-from app.chart.cases.changes import record_change
+from app.chart.access import lock_as_assessed
 from app.chart.cases.models import Case
-from app.chart.cases.schemas import CaseView
+from app.chart.changes import record_change
 from app.chart.review.blind import has_seen_only_blind
 from app.chart.review.claims import referral_free_for
 from app.chart.review.models import Referral, Verdict
-from app.chart.review.schemas import NewVerdict
+from app.chart.schemas.cases import CaseView
+from app.chart.schemas.review import NewVerdict
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict
 from app.platform.storage.tables import now

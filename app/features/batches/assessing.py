@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from app.access.accounts.actor import Actor
 from app.chart.cases.intake import create_case
 from app.chart.cases.models import Case
-from app.chart.cases.schemas import NewCase
 from app.chart.patients.models import Patient
+from app.chart.schemas.cases import NewCase
 from app.features.batches.models import Batch, BatchFile, BatchStatus, FileStatus
 from app.platform.clinic import Clinic
 from app.platform.errors import AppError, Conflict, Unavailable

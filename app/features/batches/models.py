@@ -6,7 +6,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.access.accounts.models import Account
-from app.chart.cases.schemas import NewCase
+from app.chart.schemas.cases import NewCase
 from app.platform.jobs.job import Leased
 from app.platform.storage.tables import Document, Record
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.cases.access import visible_cases
+from app.chart.access import visible_cases
 from app.chart.cases.models import Case
 from app.chart.cases.reading import show_cases
 from app.features.batches.models import Batch, BatchFile, FileStatus

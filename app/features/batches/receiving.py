@@ -12,9 +12,9 @@ from starlette.concurrency import run_in_threadpool
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.cases.schemas import NewCase
 from app.chart.patients.models import Patient
-from app.chart.patients.registry import find_or_add_patient
+from app.chart.registry import find_or_add_patient
+from app.chart.schemas.cases import NewCase
 from app.features.batches.contents import MAX_GIGABYTES, MAX_IMAGES, Upload, contents_of
 from app.features.batches.models import Batch, BatchFile, BatchStatus, FileStatus
 from app.features.batches.reading import read_batch

@@ -4,7 +4,7 @@ from uuid import UUID
 from pydantic import Field
 
 from app.access.accounts.actor import AccountName
-from app.chart.cases.schemas import CaseView
+from app.chart.schemas.cases import CaseView
 from app.features.batches.models import BatchStatus, FileStatus
 from app.platform.schemas import View
 from app.platform.storage.paging import Paging

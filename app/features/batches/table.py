@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
-from app.chart.cases.schemas import NewCase
 from app.chart.patients.models import Side
+from app.chart.schemas.cases import NewCase
 from app.features.batches.contents import Upload, tidy_name
 from app.platform.errors import Invalid
 from app.platform.inference.known_facts import fill_gaps

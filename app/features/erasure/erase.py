@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.cases.access import find_case
+from app.chart.access import find_case
 from app.chart.cases.models import Case, CaseImage, CaseStatus
 from app.chart.patients.models import Lesion, Patient
 from app.features.batches.models import BatchFile

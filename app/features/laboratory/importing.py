@@ -17,8 +17,8 @@ from app.chart.cases.progress import objection_to_result
 from app.chart.cases.reading import audit_reads, cases_led_by
 from app.chart.histology.models import Histology, MissedCancer, Pathology
 from app.chart.histology.results import add_result
-from app.chart.histology.schemas import NewHistology
 from app.chart.patients.models import Side
+from app.chart.schemas.histology import NewHistology
 from app.features.laboratory.giving_way import giving_way
 from app.features.laboratory.matching import Matcher
 from app.features.laboratory.sheet import Entry, open_sheet, read_entry

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.access import visible_cases
+from app.chart.access import visible_cases
 from app.chart.cases.models import Case
 from app.chart.patients.models import Lesion, Patient, Side
 from app.features.laboratory.sheet import Entry

@@ -7,8 +7,8 @@ from uuid import UUID
 from pydantic import ValidationError
 
 from app.chart.histology.models import Pathology
-from app.chart.histology.schemas import NewHistology
 from app.chart.patients.models import Side
+from app.chart.schemas.histology import NewHistology
 from ml.tables.diagnoses import read_label
 from ml.tables.reader import Row, Table, read_table
 from ml.tables.sites import narrower_site, site_named

@@ -6,12 +6,12 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement, delete, exists, select
 
-from app.features.webhooks.models import Delivery, DeliveryStatus, Webhook
 from app.features.webhooks.schemas import DeliveryAttempt, Event
 from app.features.webhooks.sending import send
 from app.features.webhooks.signing import signed_headers
 from app.platform.clinic import Clinic
 from app.platform.jobs.job import Job
+from app.platform.outbox.models import Delivery, DeliveryStatus, Webhook
 from app.platform.storage.tables import now
 
 MAX_WEBHOOKS = 16

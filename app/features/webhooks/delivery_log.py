@@ -6,13 +6,13 @@ from sqlalchemy import select, update
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.features.webhooks.events import add_delivery, make_due
-from app.features.webhooks.models import TEST_EVENT, Delivery, DeliveryStatus
 from app.features.webhooks.schemas import DeliveryFilter, DeliveryView, WebhookView
 from app.features.webhooks.subscriptions import find_webhook, webhook_view
 from app.platform.clinic import Clinic
 from app.platform.errors import NotFound
 from app.platform.jobs.job import start_after_commit
+from app.platform.outbox.events import add_delivery, make_due
+from app.platform.outbox.models import TEST_EVENT, Delivery, DeliveryStatus
 from app.platform.storage.paging import Page, fetch_page
 
 

@@ -4,8 +4,8 @@ from uuid import UUID
 
 from pydantic import AfterValidator, Field, HttpUrl
 
-from app.features.webhooks.models import DeliveryStatus, EventType
 from app.features.webhooks.targets import check_url
+from app.platform.outbox.models import DeliveryStatus, EventType
 from app.platform.schemas import View
 from app.platform.storage.paging import Paging
 from ml.schemas.presentation import InputModel

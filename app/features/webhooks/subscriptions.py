@@ -9,12 +9,12 @@ from sqlalchemy.orm import Session
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
 from app.features.webhooks.delivering import MAX_WEBHOOKS
-from app.features.webhooks.models import Delivery, DeliveryStatus, Webhook
 from app.features.webhooks.schemas import NewWebhook, WebhookChange, WebhookView, WebhookWithSecret
 from app.features.webhooks.signing import new_secret
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
 from app.platform.jobs.job import start_after_commit
+from app.platform.outbox.models import Delivery, DeliveryStatus, Webhook
 from app.platform.storage.tables import now
 
 _OLD_SECRET_LASTS = timedelta(hours=24)

@@ -10,12 +10,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.chart.care.models import Action
 from app.chart.patients.models import Side
+from app.chart.risk_scale import explain_risk, scale_position
 from app.http.cookies import csrf_token, set_cookie
 from app.http.dependencies import clinic_of
 from app.pages.web.assets import static_url
 from app.pages.web.filters import FILTERS
 from app.pages.web.navigation import navigation_for
-from app.pages.web.risk_scale import explain_risk, scale_position
 from ml.photos.decode import MAX_BYTES
 from ml.photos.formats import IMAGE_SUFFIXES
 from ml.schemas.presentation import Concern

@@ -12,7 +12,7 @@ from app.fhir.kinds import KINDS
 from app.fhir.query import Position, Query
 from app.fhir.search import search
 from app.fhir.values import period
-from tests.app.cases.test_query_plans import plan_of
+from tests.app.chart.cases.test_query_plans import plan_of
 from tests.app.fhir.checks import PATIENT_URL, bundle_of, entries, found, media, patient, read, valid
 from tests.samples import REFERRED, blank_picture, new_case
 

@@ -4,8 +4,8 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from app.features.webhooks.models import Webhook
 from app.platform.jobs.engine import periodically
+from app.platform.outbox.models import Webhook
 from app.server import create_app
 from tests.receivers import eventually
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.pages.web.risk_scale import explain_risk, scale_position
+from app.chart.risk_scale import explain_risk, scale_position
 from ml.schemas.assessment import BccScores, ImageResult
 from ml.schemas.presentation import Presentation
 from ml.schemas.thresholds import Thresholds

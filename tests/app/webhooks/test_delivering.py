@@ -6,10 +6,10 @@ import pytest
 from sqlalchemy import delete, update
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from app.chart.cases import changes
+from app.chart import changes
 from app.chart.patients.models import Patient
 from app.features.webhooks.delivering import MAX_WEBHOOKS, RETRY_AFTER, deliver_next, prune_deliveries
-from app.features.webhooks.models import Delivery
+from app.platform.outbox.models import Delivery
 from app.platform.storage.tables import now
 from tests.receivers import eventually
 from tests.samples import REFERRED, all_pages, new_case, picture, post_case

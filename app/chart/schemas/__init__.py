@@ -1,0 +1,1 @@
+"""What is entered into the chart, and the views of it that adapters show."""

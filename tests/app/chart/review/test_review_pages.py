@@ -1,0 +1,67 @@
+import re
+
+from tests.app.arranged import arranged_case
+from tests.samples import REFERRED, new_case
+
+
+def test_a_claimed_case_takes_no_other_verdict_until_released(api, browser_client):
+    review = f"/queue/{new_case(api(), REFERRED)['id']}"
+    holder, other = browser_client("reviewer"), browser_client("reviewer")
+    holder.post(f"{review}/claim")
+    assert "Record the verdict" not in other.get(review).text
+    refusal = other.post(f"{review}/verdict", data={"decision": "discharge"})
+    assert refusal.status_code == 409
+    assert f"{holder.user.name} is reviewing" in refusal.text
+    holder.post(f"{review}/release")
+    assert other.get("/queue/count").text == "1"
+    assert other.post(f"{review}/verdict", data={"decision": "discharge"}).status_code == 303
+    assert other.get("/queue/count").text == ""
+
+
+def test_the_referrer_sees_an_amended_verdict_in_place_of_the_models_advice(api, browser_client):
+    case_id = new_case(api())["id"]
+    clinician, reviewer = browser_client("clinician"), browser_client("reviewer")
+    clinician.post(f"/cases/{case_id}/refer", data={"question": "Excise or watch?"})
+    assert "Excise or watch?" in reviewer.get("/queue").text
+    for decision in ("monitor", "biopsy"):
+        form = reviewer.get(f"/queue/{case_id}").text
+        hidden = dict(re.findall(r'name="(assessment_id|amends)" value="([^"]+)"', form))
+        reviewer.post(f"/queue/{case_id}/verdict", data={"decision": decision, **hidden})
+    page = clinician.get(f"/cases/{case_id}").text
+    assert "Follow the expert&#39;s verdict: biopsy." in page
+    assert "Amends the verdict “monitor”" in page
+
+
+def test_a_run_of_cases_keeps_its_filter_and_does_not_return_to_one_skipped(browser_client, clinic):
+    reviewer = browser_client("reviewer")
+    first, second, third = (arranged_case(clinic, reviewer.user, "uncertain") for _ in range(3))
+    arranged_case(clinic, reviewer.user, "likely_benign", second_read=True)
+
+    def then(action, url, **form):
+        path, _, query = url.partition("?")
+        return reviewer.post(f"{path}/{action}?{query}", data=form).headers["Location"]
+
+    at_first = then("next", "/queue?urgency=urgent")
+    at_second = then("skip", at_first)
+    at_third = then("verdict", at_second, decision="biopsy", then="next")
+    assert [url.split("?")[0] for url in (at_first, at_second, at_third)] == [
+        f"/queue/{case}" for case in (first, second, third)
+    ]
+    assert f'href="/queue/{second}"' in reviewer.get(at_third).text
+    assert then("verdict", at_third, decision="monitor", then="next") == "/queue"
+    assert first in reviewer.get("/queue?only=unclaimed").text
+
+
+def test_a_verdict_does_not_answer_a_question_that_the_reviewer_has_not_seen(api, browser_client):
+    case_id = new_case(api())["id"]
+    clinician, reviewer = browser_client("clinician"), browser_client("reviewer")
+    clinician.post(f"/cases/{case_id}/refer", data={})
+
+    def open_form():
+        page = reviewer.get(f"/queue/{case_id}").text
+        return {"decision": "discharge", **dict(re.findall(r'name="(question_length)" value="(\d+)"', page))}
+
+    stale = open_form()
+    clinician.post(f"/cases/{case_id}/refer", data={"question": "It has begun\r\nto bleed. 🩸"})
+    assert reviewer.post(f"/queue/{case_id}/verdict", data=stale).status_code == 409
+    assert reviewer.post(f"/queue/{case_id}/verdict", data=open_form()).status_code == 303
