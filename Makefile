@@ -15,6 +15,7 @@ test: .venv/has-dev
 lint: .venv/has-train
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 # make migration NAME=add_recalls

@@ -1,8 +1,11 @@
-"""The web application: every router, and how each adapter shows an error."""
+"""The web application: every router, all background work, and how each adapter shows an error."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.concurrency import contextmanager_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
@@ -13,21 +16,26 @@ from app.api import batches as batches_api
 from app.api import care as care_api
 from app.api import cases as cases_api
 from app.api import dashboard as dashboard_api
+from app.api import description, health
 from app.api import erasure as erasure_api
-from app.api import health
 from app.api import histology as histology_api
-from app.api import metrics as operations_api
-from app.api import models as governance_api
+from app.api import metrics as metrics_api
+from app.api import models as models_api
 from app.api import patients as patients_api
 from app.api import review as review_api
 from app.api import smart as smart_api
 from app.api import webhooks as webhooks_api
-from app.api.description import OVERVIEW
+from app.features.backup.sweep import sweep_orphans
+from app.features.batches.assessing import ASSESSING
+from app.features.batches.ending import prune_batches
+from app.features.erasure.leftovers import clear_leftovers
+from app.features.webhooks.delivering import DELIVERING, prune_deliveries
 from app.fhir import api as fhir_api
 from app.fhir.responses import operation_outcome
-from app.http.envelope import Envelope
 from app.http.failures import FailureHandler, Renderer
+from app.http.middleware import RequestMiddleware
 from app.http.problems import problem_response
+from app.http.upload_limiter import UploadLimiter
 from app.pages import accounts as accounts_pages
 from app.pages import api_docs as api_docs_pages
 from app.pages import audit as audit_pages
@@ -37,15 +45,18 @@ from app.pages import cases as cases_pages
 from app.pages import dashboard as dashboard_pages
 from app.pages import erasure as erasure_pages
 from app.pages import histology as histology_pages
-from app.pages import models as governance_pages
+from app.pages import models as models_pages
 from app.pages import patients as patients_pages
 from app.pages import review as review_pages
+from app.pages import smart as smart_pages
 from app.pages import sso as sso_pages
 from app.pages import webhooks as webhooks_pages
 from app.pages.web.assets import STATIC_PATH, Assets
 from app.pages.web.error_pages import error_page
 from app.platform.clinic import Clinic
 from app.platform.errors import AppError
+from app.platform.jobs.job import Chore
+from app.platform.jobs.lifecycle import background_work
 
 ROUTERS = (
     cases_api.router,
@@ -56,14 +67,15 @@ ROUTERS = (
     histology_api.router,
     dashboard_api.router,
     audit_api.router,
-    governance_api.router,
+    models_api.router,
     erasure_api.router,
     webhooks_api.router,
     batches_api.router,
     smart_api.router,
     fhir_api.router,
-    operations_api.router,
+    metrics_api.router,
     health.router,
+    description.router,
     cases_pages.router,
     review_pages.router,
     accounts_pages.router,
@@ -72,12 +84,20 @@ ROUTERS = (
     histology_pages.router,
     dashboard_pages.router,
     audit_pages.router,
-    governance_pages.router,
+    models_pages.router,
     erasure_pages.router,
     webhooks_pages.router,
     batches_pages.router,
+    smart_pages.router,
     sso_pages.router,
     api_docs_pages.router,
+)
+JOBS = (ASSESSING, DELIVERING)
+CHORES = (
+    Chore(clear_leftovers),
+    Chore(sweep_orphans, minute="*/10"),
+    Chore(prune_deliveries, minute="41"),
+    Chore(prune_batches, minute="43"),
 )
 ERROR_RENDERERS: dict[str, Renderer] = {
     "/fhir": operation_outcome,
@@ -86,14 +106,21 @@ ERROR_RENDERERS: dict[str, Renderer] = {
 }
 
 
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async with contextmanager_in_threadpool(background_work(app.state.clinic, jobs=JOBS, chores=CHORES)):
+        yield
+
+
 def create_app(clinic: Clinic) -> FastAPI:
     clinic.model.current()  # refuse to start without a working bundle
     app = FastAPI(
         title="Lesionwise",
-        description=OVERVIEW,
+        description=description.OVERVIEW,
         generate_unique_id_function=lambda route: route.name,
         version=version("lesionwise"),
-        openapi_url=None,  # app/api_docs serves it, and a page that needs no other host
+        lifespan=_lifespan,
+        openapi_url=None,  # app/api/description.py serves a fuller one
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.clinic = clinic
@@ -101,7 +128,11 @@ def create_app(clinic: Clinic) -> FastAPI:
     on_failure = FailureHandler(ERROR_RENDERERS)
     for expected in (AppError, RequestValidationError, HTTPException):
         app.add_exception_handler(expected, on_failure)
-    app.add_middleware(Envelope, on_failure=on_failure)
+    settings = clinic.settings
+    uploads = UploadLimiter(
+        max_uploads=settings.inference_capacity, max_bytes=settings.upload_megabytes << 20
+    )
+    app.add_middleware(RequestMiddleware, on_failure=on_failure, uploads=uploads)
     for router in ROUTERS:
         app.include_router(router)
     app.mount(STATIC_PATH, Assets())

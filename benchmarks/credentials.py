@@ -4,10 +4,10 @@ import secrets
 from typing import Any
 from uuid import uuid4
 
-from app.access.accounts.keys import create_key
-from app.access.accounts.logins import sign_in
 from app.access.accounts.schemas import NewKey, NewUser
-from app.access.accounts.users import create_user
+from app.access.local.keys import create_key
+from app.access.local.logins import sign_in
+from app.access.local.users import create_user
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
 from app.platform.clinic import Clinic
 

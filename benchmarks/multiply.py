@@ -5,9 +5,9 @@ from typing import Any
 from sqlalchemy import Column, Connection, Date, Table, Uuid, text
 from sqlalchemy.schema import AddConstraint, DropConstraint
 
-from app.features.backup.stored_objects import every_table
 from app.platform.storage.database import Database
 from app.platform.storage.tables import UtcTime
+from app.tables import METADATA
 
 _TABLES = (
     "patients lesions cases images assessments referrals verdicts plans histology missed_cancers audit_events"
@@ -38,7 +38,7 @@ _POSTGRES = {
 
 def multiply(db: Database, *, days: int) -> None:
     """Patients' identifiers and external ids end in `-1` for yesterday, and so on. No image is copied."""
-    tables = [every_table().tables[name] for name in _TABLES.split()]
+    tables = [METADATA.tables[name] for name in _TABLES.split()]
     sql = _SQLITE if db.is_sqlite else _POSTGRES
     db.close()  # SQLite does without its log only for a connection that is alone
     with db.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:

@@ -1,7 +1,6 @@
 """Draft a migration from the difference between the models and the migrations: `make migration NAME=...`."""
 
 import sys
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -12,15 +11,15 @@ from alembic.operations.ops import UpgradeOps
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Enum, False_, True_, TypeDecorator
 
+from app.platform.folders import MIGRATIONS
 from app.platform.storage.database import Database
-from app.platform.storage.migrate import MIGRATIONS, migrate
-from app.platform.storage.tables import Table
+from app.platform.storage.migrate import migrate
+from app.tables import METADATA
 
 
 def missing_operations(connection: Connection) -> UpgradeOps:
     """What it would take to make this database match every feature's models."""
-    import_module("app.server")  # and with it every model
-    operations = produce_migrations(MigrationContext.configure(connection), Table.metadata).upgrade_ops
+    operations = produce_migrations(MigrationContext.configure(connection), METADATA).upgrade_ops
     assert operations is not None
     return operations
 

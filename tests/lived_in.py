@@ -6,18 +6,19 @@ from uuid import UUID, uuid4
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from app.access.accounts.keys import create_key
 from app.access.accounts.schemas import NewKey, NewUser
-from app.access.accounts.users import create_user
+from app.access.local.keys import create_key
+from app.access.local.users import create_user
 from app.access.smart.models import AccessToken
 from app.chart.cases.models import HeatMap
 from app.chart.histology.models import MissedCancer
-from app.features.backup.stored_objects import every_table, named_objects
+from app.features.backup.stored_objects import named_objects
 from app.features.erasure.models import Leftover
 from app.features.models.models import InstalledBundle
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
 from app.platform.storage.tables import now
 from app.server import create_app
+from app.tables import METADATA
 from tests.samples import PASSWORD, REFERRED, blank_picture, new_case
 from tests.scripted import picture_ending
 
@@ -91,7 +92,7 @@ def contents(clinic):
     with clinic.db.engine.connect() as connection:
         held = {
             name: {row[: len(table.primary_key)]: row for row in connection.execute(_keyed(table))}
-            for name, table in every_table().tables.items()
+            for name, table in METADATA.tables.items()
         }
         held["objects"] = {name: clinic.images.get(name) for name, _ in named_objects(connection)}
     # A copy is itself audited.

@@ -25,6 +25,7 @@ def install(folder):
     pip = [sys.executable, "-m", "pip", "--python", folder / "bin" / "python"]
     subprocess.run([*pip, "install", "--quiet", "--no-deps", "--no-index", "--no-compile", wheel], check=True)
     [packages] = folder.glob("lib/*/site-packages")
+    assert {path.name for path in packages.iterdir() if path.suffix != ".dist-info"} == {"app", "ml"}
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     for name in NOT_FOR_SERVING:
         (packages / f"{name}.py").write_text("raise ModuleNotFoundError(__name__)")
@@ -65,3 +66,4 @@ def test_an_installed_wheel_does_the_main_job(tmp_path):
             client.headers["Authorization"] = f"Bearer {key}"
             case = new_case(client, REFERRED)
             assert client.get("/api/v1/queue").json() == {"items": [case], "next": None}
+            assert client.get(f"/api/v1/cases/{case['id']}/report.pdf").content.startswith(b"%PDF")

@@ -2,7 +2,6 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
-from app.access.accounts import keys, logins, password_links, users
 from app.access.accounts.actor import Actor
 from app.access.accounts.schemas import (
     IssuedKey,
@@ -15,6 +14,7 @@ from app.access.accounts.schemas import (
     UserChange,
     UserView,
 )
+from app.access.local import keys, logins, password_links, users
 from app.http.dependencies import ThisClinic
 from app.http.logins import ThisCaller, hand_over_login
 from app.http.permissions import Admin, Clinician

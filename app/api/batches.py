@@ -4,20 +4,17 @@ from uuid import UUID
 from fastapi import Header, Query, Request, Response
 
 from app.features.batches import ending, reading
-from app.features.batches.assessing import ASSESSING
 from app.features.batches.contents import MAX_IMAGES
-from app.features.batches.receiving import TAKES_BATCH, receive_batch
 from app.features.batches.schemas import BatchDetail, BatchFileView, BatchView, FileFilter
+from app.http.batch_uploads import TAKES_BATCH, receive_batch
 from app.http.dependencies import ThisClinic
+from app.http.downloads import CsvResponse
 from app.http.permissions import Clinician
 from app.http.routing import API_PREFIX, api_router
-from app.platform.jobs.engine import in_background, periodically
 from app.platform.schemas import Label
 from app.platform.storage.paging import Page, Paging
 
 router = api_router("Batches")
-router.include_router(in_background(ASSESSING))
-router.include_router(periodically(ending.prune_batches, minute="43"))
 
 # The handler reads the body itself, so FastAPI cannot describe it.
 _FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
@@ -34,10 +31,6 @@ _FORM = {
         "metadata": {**_FILE, "description": "CSV or Excel, with each file's name under `image_id`."},
     },
 }
-
-
-class CsvResponse(Response):
-    media_type = "text/csv"
 
 
 @router.post(

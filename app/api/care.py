@@ -11,16 +11,13 @@ from app.chart.care.worklists import WorkFilter, Worklist, WorkSummary
 from app.chart.schemas.care import NewImpression, NewPlan, SeenAnswer
 from app.chart.schemas.cases import CaseView
 from app.http.dependencies import ThisClinic
+from app.http.downloads import PdfResponse, pdf_report
 from app.http.permissions import Clinician
 from app.http.routing import api_router
 from app.http.zones import ZoneAskedFor
 from app.platform.storage.paging import Page
 
 care = api_router("Care")
-
-
-class PdfResponse(Response):
-    media_type = "application/pdf"
 
 
 @care.post("/cases/{case_id}/plans", status_code=201)
@@ -52,14 +49,7 @@ async def read_pdf_report(
     clinic: ThisClinic, actor: Clinician, case_id: UUID, zone: ZoneAskedFor
 ) -> Response:
     """The case and its photo on one page."""
-
-    def make() -> bytes:
-        from app.chart.care.pdf import report_pdf
-
-        return report_pdf(read_report(clinic, actor, case_id=case_id, zone=zone), clinic.images)
-
-    saved_as = {"Content-Disposition": f'attachment; filename="lesion-report-{case_id.hex[:8]}.pdf"'}
-    return PdfResponse(await clinic.gate.run(make), headers=saved_as)
+    return await pdf_report(clinic, actor, case_id=case_id, zone=zone)
 
 
 @care.get("/worklists")

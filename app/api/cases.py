@@ -1,24 +1,20 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import Header, Query, Request, Response
+from fastapi import Query, Request, Response
 
 from app.api.uploads import CaseUpload, FullUpload, ImageUpload, described, with_upload
 from app.chart.cases import intake, reading
 from app.chart.schemas.cases import CaseFilter, CaseSearch, CaseView
-from app.http.dependencies import ThisClinic
+from app.http.dependencies import IdempotencyKey, ThisClinic
 from app.http.large_json import TAKES_ENCODED_IMAGE
 from app.http.permissions import Clinician, SearchingClinician
 from app.http.routing import API_PREFIX, api_router
-from app.platform.schemas import Label
 from app.platform.storage.paging import Page
 from ml.schemas.assessment import Assessment
 from ml.schemas.presentation import Presentation
 
 router = api_router("Cases")
-IdempotencyKey = Annotated[
-    Label | None, Header(description="Any unique text. Sending it again gives the same case.")
-]
 
 
 class JpegResponse(Response):

@@ -4,15 +4,17 @@ from copy import deepcopy
 from functools import lru_cache
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
 from fastapi.routing import iter_route_contexts
 from pydantic.json_schema import models_json_schema
 
 from app.access.accounts.actor import Role
 from app.access.smart.scopes import EVERY_TYPE, actions_held, scope_needed
 from app.api.examples import EXAMPLES
-from app.http.permissions import Permission
-from app.http.routing import GuardedRoute
+from app.http.permissions import PUBLIC, Permission
+from app.http.routing import GuardedRoute, api_router
+from app.http.urls import OPENAPI_PATH, TOKEN_PATH, public_url
 
 OVERVIEW = """\
 Decision support for skin lesions, from dermoscopic images. It is not a cleared medical device.
@@ -26,6 +28,12 @@ key from `lesionwise keys create NAME --role clinician`. What you try is stored 
 - **Retries**: a 503 carries `Retry-After`. With an `Idempotency-Key`, sending a case again is safe.
 """
 _READ, _WRITE = "system/*.read", "system/*.write"
+router = api_router("Description", prefix="")
+
+
+@router.get(OPENAPI_PATH, dependencies=[PUBLIC], include_in_schema=False)
+def read_description(request: Request) -> Response:
+    return JSONResponse(describe(request.app, token_url=public_url(request, TOKEN_PATH)))
 
 
 def describe(app: FastAPI, *, token_url: str) -> dict[str, Any]:

@@ -1,15 +1,12 @@
 from uuid import UUID
 
 from app.features.erasure.erase import case_without_patient, erase, patient, read_extent
-from app.features.erasure.leftovers import clear_leftovers
 from app.features.erasure.schemas import Confirmation, Erased, Extent
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin
 from app.http.routing import api_router
-from app.platform.jobs.engine import periodically
 
 router = api_router("Erasure")
-router.include_router(periodically(clear_leftovers))
 
 
 @router.get("/patients/{patient_id}/erasure")

@@ -1,20 +1,19 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import Depends, File, Query, UploadFile
+from fastapi import File, Query, UploadFile
 
 from app.chart.histology import results
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.histology import NewHistology
 from app.features.laboratory.importing import ImportOptions, ImportReport, import_results
-from app.http.body_limit import BodyLimit
+from app.http.body_limit import TAKES_RESULTS
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin, Clinician
 from app.http.routing import api_router
 from app.platform.storage.paging import Page, Paging
 
 router = api_router("Histology")
-TAKES_RESULTS = Depends(BodyLimit(10 * 2**20, "The file is larger than 10 MB. Split it."))
 
 
 @router.post("/cases/{case_id}/histology", status_code=201)

@@ -4,16 +4,13 @@ from fastapi import Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import REGISTRY, generate_latest
 
-from app.features.backup.sweep import sweep_orphans
 from app.features.dashboard.metrics import ClinicMetrics
 from app.http.dependencies import ThisClinic
 from app.http.permissions import PUBLIC
 from app.http.routing import api_router
 from app.platform.errors import NotSignedIn
-from app.platform.jobs.engine import periodically
 
 router = api_router("Operations", prefix="")
-router.include_router(periodically(sweep_orphans, minute="*/10"))
 
 
 @router.get("/metrics", dependencies=[PUBLIC], response_class=PlainTextResponse, include_in_schema=False)

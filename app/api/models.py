@@ -14,10 +14,11 @@ from app.features.models.schemas import (
     Proposal,
     Switch,
 )
+from app.http.body_limit import TAKES_BUNDLE
 from app.http.dependencies import ThisClinic
+from app.http.downloads import ZipDownload
 from app.http.permissions import Admin, Clinician, SearchingAdmin
 from app.http.routing import api_router
-from app.http.transfers import TAKES_BUNDLE, ZipDownload
 from app.platform.storage.paging import Page, Paging
 
 router = api_router("Model")

@@ -18,7 +18,6 @@ from app.http.dependencies import ThisClinic
 from app.http.permissions import PUBLIC, SIGNED_BODY, Admin
 from app.http.routing import api_router
 from app.http.urls import TOKEN_PATH, public_url
-from app.pages import smart as pages
 
 _GRANT_TYPE = "client_credentials"
 _ASSERTION_TYPE = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
@@ -101,5 +100,5 @@ def _refuse(error: str, description: str) -> Response:
 
 
 router = APIRouter()
-for part in (rest, oauth, pages.router):
-    router.include_router(part)
+router.include_router(rest)
+router.include_router(oauth)

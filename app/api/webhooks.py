@@ -4,7 +4,6 @@ from uuid import UUID
 from fastapi import Query
 
 from app.features.webhooks import delivery_log, subscriptions
-from app.features.webhooks.delivering import DELIVERING, prune_deliveries
 from app.features.webhooks.schemas import (
     DeliveryFilter,
     DeliveryView,
@@ -16,12 +15,9 @@ from app.features.webhooks.schemas import (
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin
 from app.http.routing import api_router
-from app.platform.jobs.engine import in_background, periodically
 from app.platform.storage.paging import Page
 
 router = api_router("Webhooks")
-router.include_router(in_background(DELIVERING))
-router.include_router(periodically(prune_deliveries, minute="41"))
 
 
 @router.post("/webhooks", status_code=201)

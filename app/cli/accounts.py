@@ -26,7 +26,7 @@ def create_user(
 ) -> None:
     """Create a user. Without a password, prints a one-time link with which they set their own."""
     from app.access.accounts.schemas import NewUser
-    from app.access.accounts.users import create_user
+    from app.access.local.users import create_user
 
     new = NewUser(email=email, name=name, role=role)
     password = sys.stdin.readline().rstrip("\r\n") if password_stdin else _ask_password()
@@ -40,7 +40,7 @@ def create_user(
 @users.command("reset")
 def reset_password(email: str) -> None:
     """Print a one-time link with which a user sets a new password."""
-    from app.access.accounts.users import list_users
+    from app.access.local.users import list_users
 
     with _open_clinic() as clinic:
         user = next((user for user in list_users(clinic) if user.email == email.lower()), None)
@@ -57,8 +57,8 @@ def create_key(
     own_cases_only: Annotated[bool, typer.Option("--own-cases-only", help="Only those it created.")] = False,
 ) -> None:
     """Create an API key. It is the last line printed, and is not shown again."""
-    from app.access.accounts.keys import create_key
     from app.access.accounts.schemas import NewKey
+    from app.access.local.keys import create_key
 
     new = NewKey(name=name, role=role, read_only=read_only, own_cases_only=own_cases_only)
     with _open_clinic() as clinic:
@@ -70,7 +70,7 @@ def create_key(
 @keys.command("list")
 def list_keys() -> None:
     """Print each key's id, role, state and name."""
-    from app.access.accounts.keys import list_keys
+    from app.access.local.keys import list_keys
 
     with _open_clinic() as clinic:
         for key in list_keys(clinic):
@@ -80,7 +80,7 @@ def list_keys() -> None:
 @keys.command("revoke")
 def revoke_key(key_id: UUID) -> None:
     """Stop a key from working, at once and for good."""
-    from app.access.accounts.keys import revoke_key
+    from app.access.local.keys import revoke_key
 
     with _open_clinic() as clinic:
         typer.echo(f"Revoked {revoke_key(clinic, None, key_id=key_id).name}.")
@@ -107,7 +107,7 @@ def _ask_password() -> str | None:
 
 
 def _print_password_link(clinic: "Clinic", user_id: UUID) -> None:
-    from app.access.accounts.password_links import issue_password_link
+    from app.access.local.password_links import issue_password_link
 
     link = issue_password_link(clinic, None, user_id=user_id)
     typer.echo(

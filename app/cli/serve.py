@@ -22,7 +22,7 @@ def serve(
     """Serve the pages and the API."""
     import uvicorn
 
-    from app.access.accounts.password_links import issue_first_admin_link
+    from app.access.local.password_links import issue_first_admin_link
     from app.platform.logs import start_logging
     from app.server import create_app
 
@@ -39,7 +39,7 @@ def serve(
         typer.echo(f"Lesionwise is at {url}, with its records in {records}")
         if link := issue_first_admin_link(clinic):
             typer.echo(f"Create the first admin with this one-time link:\n{url}{link}")
-        # Uvicorn's access log would hold query strings; the Envelope writes ours.
+        # Uvicorn's access log would hold query strings; RequestMiddleware writes ours.
         config = uvicorn.Config(
             app,
             access_log=False,

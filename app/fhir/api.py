@@ -4,16 +4,15 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, Path, Request, Response
 
-from app.api.cases import IdempotencyKey
-from app.api.examples import BUNDLE
 from app.fhir.capability import capability_statement
 from app.fhir.elements import resource
+from app.fhir.example import BUNDLE
 from app.fhir.kinds import CODE_SYSTEM, KINDS, CaseKind, Kind
 from app.fhir.query import MAX_COUNT, SORTS, Query, Terms
 from app.fhir.responses import FHIR_PREFIX, MEDIA_TYPE, FhirResource, FhirResponse, base_url, searchset
 from app.fhir.search import read_binary, read_resource, search
 from app.fhir.submission import submit_bundle, transaction_response
-from app.http.dependencies import ThisClinic
+from app.http.dependencies import IdempotencyKey, ThisClinic
 from app.http.large_json import TAKES_ENCODED_IMAGE, media_type_of, read_json, spooled_body
 from app.http.permissions import PUBLIC, Clinician, SearchingClinician
 from app.http.routing import GuardedRoute

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Header, Request
 
 from app.platform.clinic import Clinic
+from app.platform.schemas import Label
 
 
 def clinic_of(request: Request) -> Clinic:
@@ -17,3 +18,6 @@ async def _clinic(request: Request) -> Clinic:  # async, or FastAPI would spend 
 
 
 ThisClinic = Annotated[Clinic, Depends(_clinic)]
+IdempotencyKey = Annotated[
+    Label | None, Header(description="Any unique text. Sending it again gives the same case.")
+]

@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -14,6 +13,7 @@ from starlette.exceptions import HTTPException
 
 from app.http.cookies import keep_csrf_token
 from app.platform.errors import AppError, Invalid, NotFound, TooLarge, Unavailable
+from app.platform.logs import describe_without_data
 
 log = logging.getLogger("lesionwise.errors")
 Renderer = Callable[[Request, AppError], Response]
@@ -70,9 +70,3 @@ def _as_app_error(raised: Exception) -> AppError:
 def _causes(error: BaseException) -> str:
     name = f"{type(error).__module__}.{type(error).__qualname__}"
     return f"{name}, from {_causes(error.__cause__)}" if error.__cause__ else name
-
-
-def describe_without_data(error: BaseException) -> str:
-    """Types and stack frames only: an exception's text may quote what a user entered."""
-    cause = f"{describe_without_data(error.__cause__)}\ncaused\n" if error.__cause__ else ""
-    return f"{cause}{''.join(traceback.format_tb(error.__traceback__))}{type(error).__qualname__}"

@@ -1,4 +1,4 @@
-"""JSON bodies that carry an image. They are parsed only when the model is free."""
+"""JSON bodies that carry an image. They wait unparsed, on disk if large, until the model is free."""
 
 import re
 from collections.abc import AsyncIterator
@@ -20,6 +20,7 @@ from ml.photos.limits import MAX_BYTES
 _LIMIT = MAX_BYTES * 3 // 2
 _TOO_LARGE = f"The request is larger than {_LIMIT >> 20} MB. An image may have up to {MAX_BYTES >> 20} MB."
 TAKES_ENCODED_IMAGE = Depends(BodyLimit(_LIMIT, _TOO_LARGE))
+_MAX_IN_MEMORY = 2**20  # as Starlette does for a multipart file
 _MAX_VALUES = 20_000
 _DATA_URL = re.compile(r"data:[^,]{0,100};base64,")
 
@@ -46,8 +47,8 @@ def media_type_of(request: Request) -> str:
 
 @asynccontextmanager
 async def spooled_body(request: Request) -> AsyncIterator[IO[bytes]]:
-    with SpooledTemporaryFile(max_size=request.state.upload_ticket.bytes_in_memory) as file:
-        spool = UploadFile(cast(BinaryIO, file))  # which goes to a thread only for the disk
+    with SpooledTemporaryFile(max_size=_MAX_IN_MEMORY) as file:
+        spool = UploadFile(cast(BinaryIO, file))  # its writes to disk do not block the event loop
         async for chunk in request.stream():
             await spool.write(chunk)
         file.seek(0)

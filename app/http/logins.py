@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 
 from app.access.accounts.credentials import new_token
-from app.access.accounts.throttle import Caller
+from app.access.local.throttle import Caller
 from app.http.cookies import LOGIN_COOKIE, set_cookie
 
 BROWSER_COOKIE = "lesionwise_browser"

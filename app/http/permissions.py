@@ -8,8 +8,8 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
 from app.access.accounts.actor import Actor, Role
-from app.access.accounts.keys import actor_for_key
-from app.access.accounts.logins import actor_for_login
+from app.access.local.keys import actor_for_key
+from app.access.local.logins import actor_for_login
 from app.access.smart.schemas import TokenHolder
 from app.access.smart.scopes import EVERY_TYPE, actions_held, covers, scope_needed
 from app.access.smart.tokens import TOKEN_PREFIX, holder_of_token

@@ -11,7 +11,7 @@ from app.http.body_limit import BodyLimit
 from app.http.cookies import keep_csrf_token
 from app.http.permissions import Permission
 from app.http.problems import PROBLEM_RESPONSES
-from app.http.request import GuardedRequest
+from app.http.strict_json import StrictJsonRequest
 
 API_PREFIX = "/api/v1"
 Declaration = TypeVar("Declaration")
@@ -34,7 +34,7 @@ class GuardedRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             await permission.admit(request)
-            limited = GuardedRequest(request.scope, body_limit.enforce(request).receive)
+            limited = StrictJsonRequest(request.scope, body_limit.enforce(request).receive)
             return keep_csrf_token(request, await handle(limited))
 
         return guarded

@@ -3,6 +3,7 @@
 from codecs import BOM_UTF8
 from typing import Any
 
+from fastapi import HTTPException, Request
 from pydantic_core import from_json
 
 from app.platform.errors import Invalid
@@ -14,3 +15,11 @@ def parse_json(text: bytes) -> Any:
         return from_json(text.removeprefix(BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:
         raise Invalid(f"The body is not JSON: {error}.", field="body") from None
+
+
+class StrictJsonRequest(Request):
+    async def json(self) -> Any:
+        try:
+            return parse_json(await self.body())
+        except Invalid as refusal:  # FastAPI turns any other error in a body into a 400
+            raise HTTPException(refusal.status) from refusal

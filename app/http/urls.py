@@ -4,6 +4,7 @@ from fastapi import Request
 
 from app.http.dependencies import clinic_of
 
+OPENAPI_PATH = "/api/v1/openapi.json"
 TOKEN_PATH = "/oauth/token"
 
 

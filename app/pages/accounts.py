@@ -2,10 +2,10 @@
 
 from fastapi import Request, Response
 
-from app.access.accounts import logins, password_links, users
 from app.access.accounts.actor import Actor, Role
 from app.access.accounts.credentials import MIN_PASSWORD_LENGTH
 from app.access.accounts.schemas import NewUser
+from app.access.local import logins, password_links, users
 from app.http.cookies import LOGIN_COOKIE
 from app.http.dependencies import ThisClinic
 from app.http.logins import ThisCaller, hand_over_login, on_this_server

@@ -4,12 +4,12 @@ from uuid import UUID, uuid4
 
 from fastapi import Request, Response
 
-from app.api.batches import CsvResponse
 from app.features.batches import contents, ending, reading
 from app.features.batches.models import BatchStatus
-from app.features.batches.receiving import TAKES_BATCH, receive_batch
 from app.features.batches.schemas import FileFilter
+from app.http.batch_uploads import TAKES_BATCH, receive_batch
 from app.http.dependencies import ThisClinic
+from app.http.downloads import CsvResponse, saved_as
 from app.http.permissions import Clinician
 from app.http.routing import page_router
 from app.pages.web.forms import QueryFields
@@ -54,8 +54,8 @@ def batch_progress(request: Request, clinic: ThisClinic, actor: Clinician, batch
 @router.get("/batches/{batch_id}/results.csv")
 def download_results(clinic: ThisClinic, actor: Clinician, batch_id: UUID) -> Response:
     text = reading.results_csv(clinic, actor, batch_id=batch_id)
-    saved_as = {"Content-Disposition": f'attachment; filename="batch-{batch_id.hex[:8]}.csv"'}
-    return CsvResponse(text.encode("utf-8-sig"), headers=saved_as)  # the mark tells Excel the encoding
+    headers = saved_as(f"batch-{batch_id.hex[:8]}.csv")
+    return CsvResponse(text.encode("utf-8-sig"), headers=headers)  # the BOM tells Excel the encoding
 
 
 @router.post("/batches/{batch_id}/cancel")

@@ -5,13 +5,13 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
-from app.api.care import read_pdf_report
 from app.chart.care import plans, worklists
 from app.chart.care.report import TITLE, read_report
 from app.chart.care.worklists import MOST_COUNTED, WorkFilter, Worklist
 from app.chart.schemas.care import NewImpression, NewPlan, SeenAnswer
 from app.http.cookies import set_cookie
 from app.http.dependencies import ThisClinic
+from app.http.downloads import pdf_report
 from app.http.permissions import Clinician
 from app.http.routing import page_router
 from app.http.zones import ZoneOfBrowser
@@ -100,4 +100,4 @@ def report_page(
 async def download_report(
     clinic: ThisClinic, actor: Clinician, case_id: UUID, zone: ZoneOfBrowser
 ) -> Response:
-    return await read_pdf_report(clinic, actor, case_id, zone)
+    return await pdf_report(clinic, actor, case_id=case_id, zone=zone)

@@ -4,10 +4,10 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
-from app.api.histology import TAKES_RESULTS
 from app.chart.histology import results
 from app.chart.schemas.histology import NewHistology
 from app.features.laboratory.importing import ImportOptions, import_results
+from app.http.body_limit import TAKES_RESULTS
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician
 from app.http.routing import page_router

@@ -8,10 +8,11 @@ from app.features.models import bundles, choices, export
 from app.features.models.card import card_html, read_card
 from app.features.models.preview import preview_thresholds
 from app.features.models.schemas import NewThresholds, Proposal, Switch
+from app.http.body_limit import TAKES_BUNDLE
 from app.http.dependencies import ThisClinic
+from app.http.downloads import ZipDownload
 from app.http.permissions import Admin, Clinician, SearchingAdmin
 from app.http.routing import page_router
-from app.http.transfers import TAKES_BUNDLE, ZipDownload
 from app.pages.web.forms import FormFields, QueryFields
 from app.pages.web.responses import redirect, render
 from app.platform.errors import Invalid

@@ -4,9 +4,9 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
-from app.access.accounts import keys, password_links, users
 from app.access.accounts.actor import Actor, Role
 from app.access.accounts.schemas import KeyLimits, NewKey, NewUser, UserChange
+from app.access.local import keys, password_links, users
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin
 from app.http.routing import page_router

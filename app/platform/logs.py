@@ -4,13 +4,18 @@ import json
 import logging
 import sys
 import threading
+import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
-from app.http.failures import describe_without_data
-
 REQUEST_ID: ContextVar[str | None] = ContextVar("request_id", default=None)
 _OWN_WORDS = ("lesionwise", "ml", "uvicorn")
+
+
+def describe_without_data(error: BaseException) -> str:
+    """Types and stack frames only: an exception's text may quote what a user entered."""
+    cause = f"{describe_without_data(error.__cause__)}\ncaused\n" if error.__cause__ else ""
+    return f"{cause}{''.join(traceback.format_tb(error.__traceback__))}{type(error).__qualname__}"
 
 
 class LogFormat(logging.Formatter):

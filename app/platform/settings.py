@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     inference_capacity: PositiveInt = Field(128, description="Uploads running or waiting; more get a 503.")
     upload_megabytes: int = Field(512, ge=64, description="Bytes of uploads in flight; more get a 503.")
     metrics_token: SecretStr | None = Field(None, min_length=16, description="Opens /metrics and no more.")
+    run_jobs: bool = Field(True, description="False leaves background work to the other servers.")
     drain_seconds: NonNegativeInt = Field(0, description="Keep serving this long after being told to stop.")
 
     @property

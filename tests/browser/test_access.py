@@ -8,7 +8,7 @@ from sqlalchemy import delete
 
 from app.access.accounts.models import Login
 from app.access.accounts.schemas import NewUser
-from app.access.accounts.users import create_user
+from app.access.local.users import create_user
 from app.server import create_app
 from tests.app.smart.conftest import JWKS
 from tests.browser.steps import check_page, log_in, press

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.access.accounts.password_links import issue_first_admin_link
+from app.access.local.password_links import issue_first_admin_link
 from tests.browser.steps import PHONE, check_page, choose_photo, finding, log_in, press
 from tests.samples import PASSWORD, REFERRED, new_case
 

@@ -2,8 +2,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from app.access.accounts.keys import create_key
 from app.access.accounts.schemas import NewKey
+from app.access.local.keys import create_key
 from tests.production.servers import Server
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from app.access.accounts.logins import sign_in
+from app.access.local.logins import sign_in
 from app.features.backup.backup import restore
 from app.features.backup.backup_folder import BackupFolder
 from app.platform.settings import Settings

@@ -1,1 +1,1 @@
-"""Users and API keys: who is asking, and what they may do."""
+"""What every kind of account shares: the tables, the roles and the hashing of secrets."""

@@ -3,10 +3,10 @@
 from sqlalchemy import select
 
 from app.access.accounts.actor import Actor
-from app.access.accounts.logins import add_login
 from app.access.accounts.models import User
-from app.access.accounts.throttle import Caller
 from app.access.audit.trail import audit
+from app.access.local.logins import add_login
+from app.access.local.throttle import Caller
 from app.access.sso.provider import Identity
 from app.platform.clinic import Clinic
 from app.platform.errors import Forbidden

@@ -3,7 +3,6 @@
 import io
 import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
 from threading import Lock
 from typing import Any
 from xml.sax.saxutils import escape
@@ -18,10 +17,11 @@ from reportlab.platypus import Flowable, Frame, Image, KeepInFrame, Paragraph, S
 
 from app.chart.care.report import DISCLAIMER, TITLE, Line, Report
 from app.chart.schemas.cases import CaseView
+from app.platform.folders import STATIC
 from app.platform.storage.images import ImageStore
 from ml.photos.display import display_jpeg
 
-_FONTS = Path(__file__).parents[3] / "static" / "vendor" / "dejavu"
+_FONTS = STATIC / "vendor" / "dejavu"
 _REGULAR, _BOLD = (TTFont(name, _FONTS / f"{name}.ttf") for name in ("DejaVuSans", "DejaVuSans-Bold"))
 registerFont(_REGULAR)
 registerFont(_BOLD)

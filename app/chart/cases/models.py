@@ -51,7 +51,6 @@ class CaseImage(AppendOnly):
     """Its bytes are in the image store under its id. The file's name is not kept: it may name the patient."""
 
     __tablename__ = "images"
-    stored_under = "id"
 
     case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
     kind: Mapped[ImageKind]

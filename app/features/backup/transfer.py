@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from sqlalchemy import Connection, MetaData, inspect, text
+from sqlalchemy import Connection, MetaData, NullPool, create_engine, inspect, text
 from tqdm import tqdm
 
 from app.access.audit.trail import audit
-from app.features.backup.stored_objects import every_table
 from app.platform.errors import Conflict
 from app.platform.storage.copy_objects import Copied
 from app.platform.storage.copy_rows import copy_rows
@@ -50,11 +49,18 @@ def fill_empty_database(source: Connection, target: Database) -> dict[str, int]:
         if revisions_of(connection):
             upgrade(connection)  # whichever release started it, its tables now have the names known here
             ours = MetaData()
-            ours.reflect(connection, only=[*every_table().tables, "alembic_version"])
+            ours.reflect(connection, only=_own_table_names())
             ours.drop_all(connection)
         rows = copy_rows(source, connection)
         upgrade(connection)
     return rows
+
+
+def _own_table_names() -> list[str]:
+    """What the migrations create. The database may hold other tables, which must be left alone."""
+    with create_engine("sqlite://", poolclass=NullPool).connect() as scratch:
+        upgrade(scratch)
+        return inspect(scratch).get_table_names()
 
 
 def put_on_record(db: Database, action: str, **details: str) -> None:

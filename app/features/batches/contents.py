@@ -11,7 +11,6 @@ from itertools import count
 from pathlib import PurePosixPath
 
 from app.features.batches.spool import Part, PartFile
-from app.http.cookies import CSRF_FIELD
 from app.platform.errors import Invalid, TooLarge
 from ml.photos.limits import MAX_BYTES, too_large
 
@@ -53,7 +52,7 @@ def contents_of(parts: list[Part]) -> tuple[list[Upload], Upload | None]:
                     raise _too_many()
                 if not _CLUTTER.search(upload.name):
                     (found if upload.name.lower().endswith(TABLE_SUFFIXES) else images).append(upload)
-        elif part.filename or (part.size and part.field != CSRF_FIELD):
+        elif part.filename or part.size:
             raise Invalid("Send images as files named `files`, and the table as `metadata`.", field="files")
     if not images:
         raise Invalid("Choose images, or a zip file with images in it.", code="no_file", field="files")

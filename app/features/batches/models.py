@@ -50,7 +50,6 @@ class BatchFile(Record):
 
     __tablename__ = "batch_files"
     __table_args__ = (UniqueConstraint("batch_id", "number"), Index(None, "batch_id", "status", "number"))
-    stored_under = "upload_id"
 
     batch_id: Mapped[UUID] = mapped_column(ForeignKey("batches.id", ondelete="CASCADE"))
     number: Mapped[int]

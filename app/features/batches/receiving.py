@@ -4,64 +4,38 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID, uuid4
 
-from fastapi import Depends, Request
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
-from starlette.concurrency import run_in_threadpool
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
 from app.chart.patients.models import Patient
 from app.chart.registry import find_or_add_patient
 from app.chart.schemas.cases import NewCase
-from app.features.batches.contents import MAX_GIGABYTES, MAX_IMAGES, Upload, contents_of
+from app.features.batches.contents import Upload, contents_of
 from app.features.batches.models import Batch, BatchFile, BatchStatus, FileStatus
 from app.features.batches.reading import read_batch
 from app.features.batches.schemas import BatchDetail
-from app.features.batches.spool import Spool, spooled
+from app.features.batches.spool import Spool
 from app.features.batches.table import Entry, Matching, match_table
-from app.http.body_limit import BodyLimit
-from app.http.cookies import CSRF_HEADER
 from app.platform.clinic import Clinic
-from app.platform.errors import AppError, Forbidden, Invalid
+from app.platform.errors import AppError, Invalid
 from app.platform.jobs.job import start_after_commit
 
-_OTHER_PARTS = 10
 
-
-async def _needs_token_in_header(request: Request) -> None:
-    """Looking for the CSRF token in the form would read the whole upload into memory."""
-    by_key = request.headers.get("Authorization", "").lower().startswith("bearer ")
-    if not (by_key or request.headers.get(CSRF_HEADER)):
-        raise Forbidden("This form is out of date. Reload the page and try again.", code="csrf_failed")
-
-
-TAKES_BATCH = (
-    Depends(BodyLimit(MAX_GIGABYTES * 2**30, f"A batch may take up to {MAX_GIGABYTES} GB. Split it.")),
-    Depends(_needs_token_in_header),
-)
-
-
-async def receive_batch(
-    clinic: Clinic, actor: Actor, *, request: Request, idempotency_key: str | None
-) -> BatchDetail:
-    """All or nothing. A retry under the same key gives the same batch."""
-    async with spooled(request, clinic.settings.data_dir, max_parts=MAX_IMAGES + _OTHER_PARTS) as spool:
-        return await run_in_threadpool(_receive_once, clinic, actor, spool, idempotency_key)
-
-
-def _receive_once(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> BatchDetail:
+def create_batch(clinic: Clinic, actor: Actor, *, spool: Spool, key: str | None) -> BatchDetail:
+    """All or nothing. A retry under the same idempotency key gives the same batch."""
     try:
-        batch_id = _earlier(clinic, actor, spool, key) or _create(clinic, actor, spool, key)
+        batch_id = _batch_with_key(clinic, actor, spool, key) or _create(clinic, actor, spool, key)
     except IntegrityError:
-        if (winner := _earlier(clinic, actor, spool, key)) is None:
+        if (winner := _batch_with_key(clinic, actor, spool, key)) is None:
             raise
         batch_id = winner
     return read_batch(clinic, actor, batch_id=batch_id)
 
 
-def _earlier(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID | None:
+def _batch_with_key(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID | None:
     if key is None:
         return None
     with clinic.db.read() as session:
@@ -75,8 +49,8 @@ def _earlier(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUI
 def _create(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID:
     images, table = contents_of(spool.parts)
     matching = match_table(table, images) if table else Matching({}, [], 0)
-    alone = Entry(new=NewCase())
-    entries = [matching.entries.get(image, alone) for image in images]
+    no_row = Entry(new=NewCase())
+    entries = [matching.entries.get(image, no_row) for image in images]
     batch = Batch(
         created_by_id=actor.id,
         status=BatchStatus.RUNNING,
@@ -86,14 +60,14 @@ def _create(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID
         idempotency_key=key,
         request_sha256=spool.digest.hexdigest(),
     )
-    with _undoing_refusal(clinic) as files:
+    with _deleting_images_if_refused(clinic) as files:
         for image, entry in zip(images, entries, strict=True):
-            files.append(_stored(clinic, image, entry))
+            files.append(_store_image(clinic, image, entry))
         for name, entry in matching.spare_rows:
             files.append(BatchFile(name=name, status=FileStatus.NO_IMAGE, table_row=entry.row))
             entries.append(entry)
         with clinic.db.write() as session:
-            patients = _patients(session, entries[: len(images)], entries[len(images) :])
+            patients = _patient_ids(session, entries[: len(images)], entries[len(images) :])
             session.add(batch)
             session.flush()
             for number, (file, entry) in enumerate(zip(files, entries, strict=True), 1):
@@ -106,8 +80,8 @@ def _create(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID
 
 
 @contextmanager
-def _undoing_refusal(clinic: Clinic) -> Iterator[list[BatchFile]]:
-    """After any other failure the rows may exist, so the image store's sweep decides."""
+def _deleting_images_if_refused(clinic: Clinic) -> Iterator[list[BatchFile]]:
+    """After any other failure the rows may have been committed, so the images are left to the sweep."""
     files: list[BatchFile] = []
     try:
         yield files
@@ -117,7 +91,7 @@ def _undoing_refusal(clinic: Clinic) -> Iterator[list[BatchFile]]:
         raise
 
 
-def _stored(clinic: Clinic, image: Upload, entry: Entry) -> BatchFile:
+def _store_image(clinic: Clinic, image: Upload, entry: Entry) -> BatchFile:
     file = BatchFile(name=image.name, table_row=entry.row, status=FileStatus.FAILED, error=entry.error)
     if entry.error:
         return file
@@ -131,7 +105,7 @@ def _stored(clinic: Clinic, image: Upload, entry: Entry) -> BatchFile:
     return file
 
 
-def _patients(
+def _patient_ids(
     session: Session, with_image: list[Entry], without: list[Entry]
 ) -> dict[tuple[str, str | None], UUID | None]:
     """A patient exists from the moment that their image is held, so that they can be erased."""

@@ -1,25 +1,18 @@
-"""A request's parts, written end to end into one nameless file.
+"""The parts of a multipart body, written one after another into a single temporary file.
 
-Starlette's parser keeps up to a megabyte of each part in memory, and a file open for each larger one.
+Starlette's parser keeps up to a megabyte of each part in memory, and a file open for each larger one, which
+thousands of images would exhaust.
 """
 
 import hashlib
 import io
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO, Any
 
-from fastapi import Request
-from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import ClientDisconnect
 
-from app.platform.errors import Invalid, TooLarge, Unavailable
+from app.platform.errors import TooLarge
 
 
 @dataclass
@@ -108,26 +101,3 @@ class Spool:
 
     def _end(self) -> None:
         self.complete = True
-
-
-@asynccontextmanager
-async def spooled(request: Request, folder: Path, *, max_parts: int) -> AsyncIterator[Spool]:
-    """`folder` should be on a disk: the system's temporary one is often in memory."""
-    kind, options = parse_options_header(request.headers.get("Content-Type"))
-    if kind.lower() != b"multipart/form-data" or not options.get(b"boundary"):
-        raise Invalid("Send the files as multipart/form-data.", field="files")
-    with TemporaryFile(dir=folder, buffering=0) as file:
-        spool = Spool(file, max_parts)
-        try:
-            parser = spool.parser(options[b"boundary"])
-            async for chunk in request.stream():
-                await run_in_threadpool(parser.write, chunk)
-        except (FormParserError, ClientDisconnect):
-            spool.complete = False
-        except OSError as error:
-            raise Unavailable(
-                "The server's disk is full. Tell your administrator.", code="disk_full"
-            ) from error
-        if not spool.complete:
-            raise Invalid("The upload is malformed or was cut short. Nothing was stored.", field="files")
-        yield spool

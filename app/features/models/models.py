@@ -12,7 +12,6 @@ class InstalledBundle(AppendOnly):
     """Its zip is in the image store under its id, where every server can fetch it."""
 
     __tablename__ = "bundles"
-    stored_under = "id"
 
     version: Mapped[str] = mapped_column(unique=True)
     sha256: Mapped[str]

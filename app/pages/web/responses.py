@@ -1,7 +1,6 @@
 """The two answers that a page gives: a rendered template, or the way to another page."""
 
 import math
-from pathlib import Path
 from urllib.parse import quote, unquote, urlencode
 
 from fastapi import Request, Response
@@ -16,6 +15,7 @@ from app.http.dependencies import clinic_of
 from app.pages.web.assets import static_url
 from app.pages.web.filters import FILTERS
 from app.pages.web.navigation import navigation_for
+from app.platform.folders import TEMPLATES
 from ml.photos.decode import MAX_BYTES
 from ml.photos.formats import IMAGE_SUFFIXES
 from ml.schemas.presentation import Concern
@@ -31,7 +31,7 @@ def query_with(request: Request, path: str | None = None, /, **changes: object) 
 
 
 templates = Environment(
-    loader=FileSystemLoader(Path(__file__).parents[3] / "templates"),
+    loader=FileSystemLoader(TEMPLATES),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

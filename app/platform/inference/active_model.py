@@ -13,23 +13,27 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import Text, Uuid, column, select, table
 
-from app.features.models.models import ModelChoice
 from app.platform.errors import Unavailable
 from app.platform.inference.archive import unpack
 from app.platform.settings import Settings
 from app.platform.storage.database import Database
 from app.platform.storage.images import ImageStore
+from app.platform.storage.tables import Document
 from ml.schemas.thresholds import Thresholds
 from ml.serving.assessor import Assessor
 from ml.serving.bundle import SHIPPED_BUNDLE, BundleError, load_bundle
 
 log = logging.getLogger("lesionwise.model")
 RETRY_SECONDS = 30
+# The latest of the admins' choices. app/features/models declares and writes this table.
 _IN_FORCE = (
-    select(ModelChoice.bundle_id, ModelChoice.bundle_version, ModelChoice.thresholds)
-    .order_by(ModelChoice.number.desc())
+    select(
+        column("bundle_id", Uuid), column("bundle_version", Text), column("thresholds", Document(Thresholds))
+    )
+    .select_from(table("model_choices"))
+    .order_by(column("number").desc())
     .limit(1)
 )
 

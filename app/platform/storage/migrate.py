@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
@@ -11,9 +10,9 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, func, select
 
 from app.platform.errors import Conflict
+from app.platform.folders import MIGRATIONS
 from app.platform.storage.database import Database
 
-MIGRATIONS = Path(__file__).parents[3] / "migrations"
 _POSTGRES_LOCK = int.from_bytes(b"lesion")
 
 

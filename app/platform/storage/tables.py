@@ -2,7 +2,7 @@
 
 import enum
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel
@@ -65,9 +65,6 @@ class Ranked(TypeDecorator[Member], Generic[Member]):
 
 
 class Table(DeclarativeBase):
-    # The indexed column, if any, whose values name objects in the image store. Backups and the sweep read it.
-    stored_under: ClassVar[str | None] = None
-
     metadata = MetaData(
         naming_convention={
             "pk": "pk_%(table_name)s",

@@ -1,7 +1,7 @@
 import pytest
 
-from app.access.accounts.logins import actor_for_login
-from app.access.accounts.password_links import issue_password_link
+from app.access.local.logins import actor_for_login
+from app.access.local.password_links import issue_password_link
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
 from app.http.logins import BROWSER_COOKIE
 from tests.samples import PASSWORD

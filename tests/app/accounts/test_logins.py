@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from app.access.accounts.logins import actor_for_login, sign_in, sign_out
 from app.access.accounts.models import Login, User
+from app.access.local.logins import actor_for_login, sign_in, sign_out
 from app.http.cookies import LOGIN_COOKIE
 from app.platform.errors import Invalid
 from app.platform.storage.tables import now
@@ -90,6 +90,6 @@ def test_a_reset_during_the_check_refuses_the_old_password(clinic, make_user, mo
             session.execute(update(User).values(password_hash="reset"))
         return True
 
-    monkeypatch.setattr("app.access.accounts.throttle.password_matches", matches_just_before_a_reset)
+    monkeypatch.setattr("app.access.local.throttle.password_matches", matches_just_before_a_reset)
     with pytest.raises(Invalid):
         sign_in(clinic, email=make_user().email, password=PASSWORD)

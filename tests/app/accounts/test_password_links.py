@@ -1,15 +1,15 @@
 import pytest
 from sqlalchemy import update
 
-from app.access.accounts.logins import actor_for_login, sign_in
 from app.access.accounts.models import PasswordLink
-from app.access.accounts.password_links import (
+from app.access.accounts.schemas import NewUser
+from app.access.local.logins import actor_for_login, sign_in
+from app.access.local.password_links import (
     issue_first_admin_link,
     issue_password_link,
     read_password_link,
     use_password_link,
 )
-from app.access.accounts.schemas import NewUser
 from app.platform.errors import Invalid, NotFound
 from app.platform.storage.tables import now
 from tests.samples import PASSWORD, all_pages

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 
 from sqlalchemy import func, select, update
 
-from app.access.accounts import credentials, throttle
-from app.access.accounts.logins import sign_in
+from app.access.accounts import credentials
 from app.access.accounts.models import PasswordGuess
-from app.access.accounts.throttle import Caller
+from app.access.local import throttle
+from app.access.local.logins import sign_in
+from app.access.local.throttle import Caller
 from app.platform.errors import AppError, Unavailable
 from app.platform.storage.tables import now
 from tests.samples import PASSWORD

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import select
 
-from app.access.accounts.logins import sign_in
 from app.access.audit.models import AuditEvent
+from app.access.local.logins import sign_in
 from tests.samples import PASSWORD
 
 

@@ -22,6 +22,7 @@ from schemathesis.specs.openapi.checks import (
 from tests.samples import REFERRED, blank_picture, new_case
 
 EXAMPLES = int(os.environ.get("LESIONWISE_TEST_FUZZ_EXAMPLES", 4))
+pytestmark = pytest.mark.settings(run_jobs=False)
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 LONE = "<lone>"  # stands for a lone surrogate, which the client cannot encode
 # What generators seldom reach. Each replaces a value of its own type.
@@ -33,10 +34,10 @@ AWKWARD = {
 
 
 @pytest.fixture
-def isolated_server(request, monkeypatch):
+def isolated_server(settings, live_server, monkeypatch):
     """No worker runs, so an invented webhook target gets no delivery, and no other address can be reached."""
-    monkeypatch.setenv("LESIONWISE_RUN_JOBS", "false")
-    url = request.getfixturevalue("live_server")
+    assert not settings.run_jobs
+    url = live_server
     own, refused = (urlsplit(url).hostname, urlsplit(url).port), []
     look_up, connect = socket.getaddrinfo, socket.socket.connect
 

@@ -1,8 +1,8 @@
 import pytest
 
-from app.access.accounts.keys import actor_for_key
-from app.access.accounts.logins import sign_in
-from app.access.accounts.password_links import read_password_link
+from app.access.local.keys import actor_for_key
+from app.access.local.logins import sign_in
+from app.access.local.password_links import read_password_link
 from tests.samples import PASSWORD
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.api.examples import BUNDLE
+from app.fhir.example import BUNDLE
 from app.fhir.terminology import LOINC, SNOMED
 from app.fhir.translation import Translation, parse_bundle
 from app.platform.errors import Invalid

@@ -1,4 +1,5 @@
 import base64
+from hashlib import sha256
 from tempfile import SpooledTemporaryFile
 
 import pytest
@@ -6,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from app.http import upload_room
 from app.http.large_json import Base64File
 from tests.samples import picture
 
@@ -36,18 +36,18 @@ def test_what_is_not_base64_is_refused(text):
 
 
 @pytest.mark.parametrize("as_json", [False, True])
-def test_a_large_photo_waits_on_disk_only_when_the_server_is_busy(api, monkeypatch, as_json):
-    client, photo, sent_to_disk = api(), picture().ljust(3 * 2**20, b"\0"), []
-    sent = {"json": {"image": base64.b64encode(photo).decode()}} if as_json else {"files": {"image": photo}}
+def test_a_large_photo_waits_on_disk_and_a_small_one_does_not(api, monkeypatch, as_json):
+    client, sent_to_disk = api(), []
     rollover = SpooledTemporaryFile.rollover
     monkeypatch.setattr(SpooledTemporaryFile, "rollover", lambda file: sent_to_disk.append(rollover(file)))
 
-    quiet = client.post("/api/v1/cases", **sent).json()
-    assert not sent_to_disk
-    monkeypatch.setattr(upload_room, "_QUIET_BYTES", 2**20)
-    busy = client.post("/api/v1/cases", **sent).json()
-    assert sent_to_disk
-    assert quiet["images"][0]["sha256"] == busy["images"][0]["sha256"]
+    for photo, on_disk in (picture(), False), (picture().ljust(3 * 2**20, b"\0"), True):
+        sent = (
+            {"json": {"image": base64.b64encode(photo).decode()}} if as_json else {"files": {"image": photo}}
+        )
+        case = client.post("/api/v1/cases", **sent).json()
+        assert bool(sent_to_disk) == on_disk
+        assert case["images"][0]["sha256"] == sha256(photo).hexdigest()
 
 
 def test_a_broken_multipart_body_is_the_senders_fault(api):

@@ -1,37 +1,36 @@
 import threading
 
-from fastapi import FastAPI
+import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from app.platform.jobs.engine import periodically
+from app.platform.jobs.job import Chore
+from app.platform.jobs.lifecycle import background_work
 from app.platform.outbox.models import Webhook
 from app.server import create_app
 from tests.receivers import eventually
 
 
-def running(clinic, router):
-    app = FastAPI()
-    app.state.clinic = clinic
-    app.include_router(router)
-    return TestClient(app)
+def thread_names():
+    return {thread.name for thread in threading.enumerate()}
 
 
 def test_a_chore_runs_and_its_failure_is_logged_without_its_text(clinic, caplog):
     def tidy(_clinic):
         raise ValueError("ada quill".title())
 
-    with running(clinic, periodically(tidy)):
+    with background_work(clinic, jobs=(), chores=[Chore(tidy)]):
+        assert "chores" in thread_names()
         eventually(lambda: "tidy failed" in caplog.text)
     assert "ValueError" in caplog.text
     assert "Ada Quill" not in caplog.text
-    assert "tidy" not in {thread.name for thread in threading.enumerate()}
+    assert "chores" not in thread_names()
 
 
-def test_jobs_can_be_left_to_other_servers(clinic, monkeypatch):
-    monkeypatch.setenv("LESIONWISE_RUN_JOBS", "false")
-    with running(clinic, periodically(print)):
-        assert "print" not in {thread.name for thread in threading.enumerate()}
+@pytest.mark.settings(run_jobs=False)
+def test_jobs_can_be_left_to_other_servers(app):
+    with TestClient(app):
+        assert not {"chores", "batches", "webhooks"} & thread_names()
 
 
 def test_two_servers_send_each_event_once(api, app, clinic, receiver):

@@ -5,7 +5,7 @@ from uuid import UUID
 import pytest
 from sqlalchemy import delete, text
 
-from app.access.accounts.password_links import issue_first_admin_link
+from app.access.local.password_links import issue_first_admin_link
 from app.chart.cases.models import Case
 from app.features.backup import backup as backups
 from app.features.backup.backup import back_up, restore

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 from app.access.accounts.actor import Actor
 from app.access.accounts.credentials import hash_password, hash_token, new_token
 from app.access.accounts.models import Login, User
-from app.access.accounts.throttle import NO_BROWSER, Caller, check_guess, remember_browser
-from app.access.accounts.users import end_access
 from app.access.audit.trail import audit
+from app.access.local.throttle import NO_BROWSER, Caller, check_guess, remember_browser
+from app.access.local.users import end_access
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Invalid
 from app.platform.storage.tables import now

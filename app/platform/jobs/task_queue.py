@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from huey import PostgresHuey, SqliteHuey
-from huey.consumer import Scheduler, Worker
+from huey.consumer import Scheduler
 from huey.serializer import JSONSerializer
 from sqlalchemy import func, select
 
-from app.http.failures import describe_without_data
 from app.platform.clinic import Clinic
+from app.platform.logs import describe_without_data
 
 log = logging.getLogger("lesionwise.jobs")
-_POLL_SECONDS = 3  # for tasks that another server added; our own wake a worker at once
+_POLL_SECONDS = 3  # for tasks from the scheduler or another server; `enqueue` wakes a worker at once
 _STOP_SECONDS = 15
 _POSTGRES_LOCK = int.from_bytes(b"jobs")
 
@@ -29,41 +29,47 @@ def logging_failure(name: str) -> Iterator[None]:
         log.error("%s failed\n%s", name, describe_without_data(error))
 
 
-class Lane:
-    """Huey's own Consumer takes over the process's signals, so its parts are run here instead."""
+class TaskQueue:
+    """Huey's Consumer would take over the process's signals, so these threads take the tasks instead."""
 
     def __init__(self, clinic: Clinic, name: str) -> None:
         self.name = name
         self.huey = _open_huey(clinic, name)
         self.stopping = threading.Event()
-        self._added = threading.Semaphore(0)
+        self._enqueued = threading.Semaphore(1)  # an earlier run may have left tasks
         self._threads: list[threading.Thread] = []
 
     def enqueue(self, task: object) -> None:
         self.huey.enqueue(task)
-        self._added.release()
+        self._enqueued.release()
 
     def start_workers(self, count: int) -> None:
         for _ in range(count):
-            worker = Worker(self.huey, self.stopping, _POLL_SECONDS, _POLL_SECONDS, backoff=1)
-            worker.sleep = lambda: self._added.acquire(timeout=_POLL_SECONDS)
-            self.repeat(worker.loop)
+            self.run_in_thread(self._run_next_task)
+
+    def _run_next_task(self) -> None:
+        self._enqueued.acquire(timeout=_POLL_SECONDS)
+        while not self.stopping.is_set() and (task := self.huey.dequeue()):
+            self.huey.execute(task)
+            self.huey.ack(task)
 
     def start_scheduler(self) -> None:
-        self.repeat(Scheduler(self.huey, self.stopping, interval=20, periodic=True).loop)
+        self.run_in_thread(Scheduler(self.huey, self.stopping, interval=20, periodic=True).loop)
 
-    def repeat(self, turn: Callable[[], object]) -> None:
+    def run_in_thread(self, step: Callable[[], object]) -> None:
+        """Call `step` again and again until the queue is stopped."""
+
         def until_stopped() -> None:
             while not self.stopping.is_set():
                 with logging_failure(self.name):
-                    turn()
+                    step()
 
         self._threads.append(threading.Thread(target=until_stopped, name=self.name, daemon=True))
         self._threads[-1].start()
 
     def stop(self) -> None:
         self.stopping.set()
-        self._added.release(len(self._threads))
+        self._enqueued.release(len(self._threads))
         for thread in self._threads:
             thread.join(_STOP_SECONDS)
         self.huey.storage.close()

@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor, Role
 from app.access.accounts.credentials import hash_password, hash_token, new_token
-from app.access.accounts.logins import add_login
 from app.access.accounts.models import PasswordLink, User
 from app.access.accounts.schemas import NewUser, PasswordLinkView
-from app.access.accounts.throttle import NO_BROWSER, Caller
-from app.access.accounts.users import add_user, end_access, lock_user
 from app.access.audit.trail import audit
+from app.access.local.logins import add_login
+from app.access.local.throttle import NO_BROWSER, Caller
+from app.access.local.users import add_user, end_access, lock_user
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Invalid, NotFound
 from app.platform.storage.tables import now

@@ -1,4 +1,4 @@
-"""What surrounds every request: protective headers, one log line, metrics, and a last resort for errors."""
+"""What every request gets: security headers, a log line, metrics, and an answer to an unhandled error."""
 
 import logging
 import secrets
@@ -10,10 +10,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.http.cookies import behind_tls
-from app.http.dependencies import clinic_of
-from app.http.failures import FailureHandler, describe_without_data
-from app.http.upload_room import Ticket, UploadRoom
-from app.platform.logs import REQUEST_ID
+from app.http.failures import FailureHandler
+from app.http.upload_limiter import Reservation, UploadLimiter
+from app.platform.logs import REQUEST_ID, describe_without_data
 from app.platform.metrics import count_request
 
 log = logging.getLogger("lesionwise.access")
@@ -28,11 +27,11 @@ _HEADERS_BEHIND_TLS = {**_HEADERS, "Strict-Transport-Security": "max-age=3153600
 _PROBES = ("/health/", "/metrics")
 
 
-class Envelope:
-    def __init__(self, app: ASGIApp, on_failure: FailureHandler) -> None:
+class RequestMiddleware:
+    def __init__(self, app: ASGIApp, on_failure: FailureHandler, uploads: UploadLimiter) -> None:
         self.app = app
         self.on_failure = on_failure
-        self._room: UploadRoom | None = None
+        self.uploads = uploads
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -40,8 +39,8 @@ class Envelope:
             return
         started, request_id, status = time.perf_counter(), secrets.token_hex(8), 0
         request = Request(scope)
-        ticket = Ticket(self._room or self._open_room(request))
-        scope.setdefault("state", {}).update(request_id=request_id, upload_ticket=ticket)
+        reservation = Reservation(self.uploads)
+        scope.setdefault("state", {}).update(request_id=request_id, upload_reservation=reservation)
         REQUEST_ID.set(request_id)
         defaults = {
             **(_HEADERS_BEHIND_TLS if behind_tls(request) else _HEADERS),
@@ -62,22 +61,17 @@ class Envelope:
             await self.app(scope, receive, send_with_headers)
         except ClientDisconnect:
             pass
-        except Exception as error:  # not raised on, since the server would log its text
+        except Exception as error:  # not re-raised: Uvicorn would log its text, which may hold patient data
             if status:
                 log.error("failed while answering\n%s", describe_without_data(error))
             else:
                 await self.on_failure(request, error)(scope, receive, send_with_headers)
         finally:
-            ticket.give_back()
-        _report(scope, status, time.perf_counter() - started)
-
-    def _open_room(self, request: Request) -> UploadRoom:
-        settings = clinic_of(request).settings
-        self._room = UploadRoom(places=settings.inference_capacity, max_bytes=settings.upload_megabytes << 20)
-        return self._room
+            reservation.release()
+        _log_and_count(scope, status, time.perf_counter() - started)
 
 
-def _report(scope: Scope, status: int, seconds: float) -> None:
+def _log_and_count(scope: Scope, status: int, seconds: float) -> None:
     # The route's pattern, not the address, which may hold a token or a search term.
     method, route = scope["method"], getattr(scope.get("route"), "path", "-")
     count_request(method, route, status, seconds)

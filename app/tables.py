@@ -1,0 +1,17 @@
+"""Every table of the application. A module that declares one is listed here."""
+
+import app.access.accounts.models
+import app.access.audit.models
+import app.access.smart.models
+import app.chart.care.models
+import app.chart.cases.models
+import app.chart.histology.models
+import app.chart.patients.models
+import app.chart.review.models
+import app.features.batches.models
+import app.features.erasure.models
+import app.features.models.models
+import app.platform.outbox.models  # noqa: F401
+from app.platform.storage.tables import Table
+
+METADATA = Table.metadata
