@@ -2,9 +2,10 @@
 
 import itertools
 import os
+import shutil
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from uuid import uuid4
 
@@ -24,6 +25,8 @@ from app.access.local.users import create_user
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
 from app.platform.clinic import Clinic
 from app.platform.settings import Settings
+from app.platform.storage.database import Database
+from app.platform.storage.migrate import migrate
 from app.server import create_app
 from tests.samples import PASSWORD, picture
 from tests.scripted import picture_ending, scripted_clinic
@@ -44,7 +47,7 @@ credentials.HASHER = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if FAIL_ON_SKIP and reporter.stats.get("skipped"):
+    if FAIL_ON_SKIP and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nFailing because tests were skipped.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -56,18 +59,28 @@ def shared_data():
     return SHARED_DATA
 
 
+@pytest.fixture(scope="session")
+def postgres_url():
+    """A database for this process alone, so that tests which run at the same time share no locks."""
+    if not POSTGRES_URL:
+        pytest.skip("needs LESIONWISE_TEST_POSTGRES_URL")
+    name = f"test_{uuid4().hex}"
+    with psycopg.connect(POSTGRES_URL, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield make_url(POSTGRES_URL).set(database=name).render_as_string(hide_password=False)
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request):
     """An empty database. To run a test or a folder on SQLite alone, override this to return None."""
     if request.param == "sqlite":
         yield None
         return
-    if not POSTGRES_URL:
-        pytest.skip("needs LESIONWISE_TEST_POSTGRES_URL")
-    schema = f"test_{uuid4().hex}"
-    with psycopg.connect(POSTGRES_URL, autocommit=True) as connection:
+    database, schema = request.getfixturevalue("postgres_url"), f"test_{uuid4().hex}"
+    with psycopg.connect(database, autocommit=True) as connection:
         connection.execute(f"CREATE SCHEMA {schema}")
-        url = make_url(POSTGRES_URL).update_query_dict({"options": f"-csearch_path={schema}"})
+        url = make_url(database).update_query_dict({"options": f"-csearch_path={schema}"})
         yield url.render_as_string(hide_password=False)
         connection.execute(f"DROP SCHEMA {schema} CASCADE")
 
@@ -81,9 +94,20 @@ def settings(request, tmp_path, database_url):
     )
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    path = tmp_path_factory.mktemp("migrated") / "lesionwise.db"
+    with closing(Database(path)) as db:
+        migrate(db)
+    return path
+
+
 @pytest.fixture
-def clinic(request, settings):
+def clinic(request, settings, migrated_sqlite):
     """Its image model is scripted, unless the test is marked `real_model`."""
+    if not settings.database_url and not settings.data_dir.exists():
+        settings.data_dir.mkdir(mode=0o700)
+        shutil.copy(migrated_sqlite, settings.database)  # quicker than migrating
     opened = Clinic if request.node.get_closest_marker("real_model") else scripted_clinic
     with opened(settings) as clinic:
         yield clinic

@@ -10,7 +10,7 @@ from app.access.accounts.models import Login
 from app.access.accounts.schemas import NewUser
 from app.access.local.users import create_user
 from app.server import create_app
-from tests.app.smart.conftest import JWKS
+from tests.app.access.smart.conftest import JWKS
 from tests.browser.steps import check_page, log_in, press
 from tests.conftest import serving
 from tests.samples import PASSWORD

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
-from tests.app.governance.arranging import confirmed_case, other_bundle
+from tests.app.features.models.arranging import confirmed_case, other_bundle
 from tests.browser.steps import check_page, press
 from tests.samples import new_case
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
-from tests.app.batches.sending import zipped
+from tests.app.features.batches.sending import zipped
 from tests.browser.steps import check_page, press
 from tests.receivers import eventually
 from tests.samples import picture

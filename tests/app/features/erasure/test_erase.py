@@ -18,8 +18,8 @@ from app.features.erasure.leftovers import clear_leftovers
 from app.features.erasure.models import Leftover
 from app.platform.errors import Unavailable
 from app.platform.storage.tables import Table
-from tests.app.batches.sending import files_of, new_batch
-from tests.app.governance.arranging import record_histology
+from tests.app.features.batches.sending import files_of, new_batch
+from tests.app.features.models.arranging import record_histology
 from tests.receivers import eventually
 from tests.samples import REFERRED, all_pages, new_case, picture
 

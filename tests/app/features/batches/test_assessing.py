@@ -12,7 +12,7 @@ from app.features.batches.ending import prune_batches
 from app.features.batches.models import Batch, BatchFile
 from app.platform.errors import Unavailable
 from app.platform.storage.tables import now
-from tests.app.batches.sending import (
+from tests.app.features.batches.sending import (
     files_of,
     finish,
     new_batch,

@@ -2,7 +2,13 @@ import pytest
 
 from app.features.models import choices
 from ml.serving.bundle import load_bundle
-from tests.app.governance.arranging import LOOSE, STRICT, confirmed_case, record_histology, set_thresholds
+from tests.app.features.models.arranging import (
+    LOOSE,
+    STRICT,
+    confirmed_case,
+    record_histology,
+    set_thresholds,
+)
 from tests.samples import all_pages, blank_picture, new_case
 from tests.scripted import scripted_clinic
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from app.features.batches import contents
 from app.http.cookies import CSRF_HEADER
-from tests.app.batches.sending import files_of, new_batch, post_batch, stored_objects, zipped
+from tests.app.features.batches.sending import files_of, new_batch, post_batch, stored_objects, zipped
 from tests.samples import picture
 
 ARCHIVE = zipped({"a.jpg": b"first" * 9, "b/c.jpg": b"second" * 9})

@@ -12,7 +12,7 @@ from app.platform.inference import active_model
 from app.platform.inference.archive import MAX_BUNDLE_BYTES, MAX_FILES
 from ml.serving.bundle import load_bundle, seal_bundle
 from ml.serving.network import HEADS_GRAPH
-from tests.app.governance.arranging import STRICT, other_bundle, set_thresholds
+from tests.app.features.models.arranging import STRICT, other_bundle, set_thresholds
 from tests.samples import new_case
 from tests.scripted import scripted_clinic
 

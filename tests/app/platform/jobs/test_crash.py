@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from tests.app.batches.sending import files_of, new_batch
+from tests.app.features.batches.sending import files_of, new_batch
 from tests.conftest import serving
 from tests.receivers import eventually
 from tests.samples import all_pages, picture

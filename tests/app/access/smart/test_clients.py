@@ -3,7 +3,7 @@ import json
 import pytest
 from joserfc.jwk import ECKey, OctKey, RSAKey
 
-from tests.app.smart.conftest import JWKS, KEYS
+from tests.app.access.smart.conftest import JWKS, KEYS
 
 PUBLIC_KEY = JWKS["keys"][0]
 

@@ -15,7 +15,7 @@ from ml.photos.decode import decode
 from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import Presentation
 from ml.tables.labelled import read_dataset
-from tests.app.governance.arranging import confirmed_case, record_histology
+from tests.app.features.models.arranging import confirmed_case, record_histology
 from tests.samples import all_pages, encoded, picture
 
 FACTS = {

@@ -1,12 +1,12 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from app.pages.web.navigation import LINKS
 from app.pages.web.responses import templates
+from app.platform.folders import STATIC
 
-ICONS = Path(__file__).parents[3] / "static" / "vendor" / "lucide" / "icons.svg"
+ICONS = STATIC / "vendor" / "lucide" / "icons.svg"
 REFUSED_BY_THE_POLICY = r"<style|\sstyle=|<script(?![^>]*\ssrc=)|\son[a-z]+=\"|hx-on|src=\"https?:"
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import select, update
 from app.access.smart.models import AccessToken
 from app.platform.storage.tables import now
 from app.server import create_app
-from tests.app.smart.conftest import JWKS, KEYS, System
+from tests.app.access.smart.conftest import JWKS, KEYS, System
 from tests.scripted import scripted_clinic
 
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.app.batches.sending import zipped
+from tests.app.features.batches.sending import zipped
 from tests.receivers import eventually
 from tests.samples import picture
 

@@ -1,7 +1,7 @@
 from app.features.models.card import card_html
 from ml.serving.bundle import load_bundle
 from ml.serving.model_card import model_card
-from tests.app.governance.arranging import STRICT, set_thresholds
+from tests.app.features.models.arranging import STRICT, set_thresholds
 
 
 def test_a_clinician_reads_the_card_and_learns_when_the_clinics_thresholds_differ(api, browser_client):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from joserfc.util import urlsafe_b64encode
 
 from app.access.smart.signatures import InvalidClient, claimed_client, public_key_set, verified_jti
-from tests.app.smart.conftest import JWKS
+from tests.app.access.smart.conftest import JWKS
 
 NAMES = st.sampled_from(
     ["alg", "kid", "typ", "crit", "b64", "jwk", "iss", "kty", "crv", "n", "e", "x", "use"]
