@@ -42,6 +42,36 @@ CANCERS = (Diagnosis.MEL, Diagnosis.BCC, Diagnosis.SCC, Diagnosis.AKIEC)
 CANCER_COLUMNS = [diagnosis.column for diagnosis in CANCERS]
 
 
+class Pathology(StrEnum):
+    """What histology can find: the model's eight classes, and what lies outside them."""
+
+    MEL = "mel"
+    BCC = "bcc"
+    SCC = "scc"
+    AKIEC = "akiec"
+    OTHER_MALIGNANT = "other_malignant"
+    NV = "nv"
+    BKL = "bkl"
+    DF = "df"
+    VASC = "vasc"
+    OTHER_BENIGN = "other_benign"
+    NO_RESIDUAL = "no_residual"  # a clear re-excision
+
+    @property
+    def model_class(self) -> Diagnosis | None:
+        return Diagnosis(self) if self in DIAGNOSES else None
+
+    @property
+    def label(self) -> str:
+        if self is Pathology.NO_RESIDUAL:
+            return "No residual tumour"
+        return self.model_class.label if self.model_class else self.replace("_", " ").capitalize()
+
+    @property
+    def is_cancer(self) -> bool:
+        return self is Pathology.OTHER_MALIGNANT or self in CANCERS
+
+
 class Invasion(StrEnum):
     """Whether a cancer on histology has grown beyond the epidermis."""
 
@@ -79,6 +109,12 @@ class Site(StrEnum):
     @property
     def label(self) -> str:
         return self.replace("_", " " if self.endswith("extremity") else " or ").capitalize()
+
+
+class Side(StrEnum):
+    LEFT = "left"
+    RIGHT = "right"
+    MIDLINE = "midline"
 
 
 class Sex(StrEnum):

@@ -52,7 +52,8 @@ def assess(
 
 
 def _look_up(files: list[Path], metadata: Path) -> list[Presentation]:
-    from ml.tables.metadata import image_id_of, read_presentations
+    from ml.tables.image_names import image_id_of
+    from ml.tables.metadata import read_presentations
     from ml.tables.reader import TableError
 
     try:

@@ -13,10 +13,12 @@ from ml.schemas.presentation import InputModel
 class Coding(BaseModel):
     system: str = ""
     code: str = ""
+    display: str = ""
 
 
 class Concept(BaseModel):
     coding: list[Coding] = []
+    text: str = ""
 
     def codes_in(self, system: str) -> set[str]:
         return {coding.code for coding in self.coding if coding.system == system}

@@ -10,8 +10,9 @@ from pydantic import ValidationError
 
 from app.chart.schemas.cases import NewCase
 from app.fhir import incoming
+from app.fhir.body_site import place_of
 from app.fhir.elements import HL7_SYSTEMS, URI_SYSTEM
-from app.fhir.terminology import CONCERN, FACT, FACT_VALUES, FINDING, LOINC, LOINC_AGE, SITE, SNOMED
+from app.fhir.terminology import CONCERN, FACT, FACT_VALUES, FINDING, LOINC, LOINC_AGE, SNOMED
 from app.fhir.values import period
 from app.platform.errors import FieldError, Invalid
 from app.platform.storage.tables import now
@@ -112,7 +113,9 @@ class Translation:
                     raise ValueError("The subject must be the Patient in this Bundle, named by its fullUrl.")
         if isinstance(sent, incoming.Media | incoming.Observation) and sent.bodySite:
             with self._at("bodySite"):
-                self._set("lesion.site", sent.bodySite.code_in(SITE))
+                place = place_of(sent.bodySite)
+                self._set("lesion.site", place.site)
+                self._set("lesion.side", place.side)
         if isinstance(sent, incoming.Media | incoming.DiagnosticReport):
             self._take_external_id(sent)
         match sent:

@@ -1,12 +1,14 @@
 """From the pixels and colour space that a file holds to 8-bit sRGB."""
 
 import io
+import re
 import struct
 from functools import cache, lru_cache
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
+from ml.photos import formats
 from ml.photos.photo import PhotoError
 
 # Red, green and blue as XYZ under D50, then an ICC parametric tone curve.
@@ -26,9 +28,18 @@ _SPACES = {
     ),
 }
 _D50 = (0.9642, 1.0, 0.8249)
-# Codes of ITU-T H.273, which HEIC files use in place of a profile.
+# Codes of ITU-T H.273, which HEIC, AVIF and PNG files use in place of a profile.
 _PRIMARIES = {9: "BT2020", 12: "DISPLAYP3"}
-_HDR_CURVES = (16, 18)
+_NEAR_SRGB_PRIMARIES = (0, 1, 2, 5, 6, 7, 22)  # 0 and 2 are "not stated"
+_NEAR_SRGB_CURVES = (0, 1, 2, 4, 5, 6, 7, 11, 12, 13, 14, 15)
+# Where the primaries and the curve are stated: a box of HEIC and AVIF, a chunk of PNG, a tag of a profile.
+_CODES_IN_BOX = re.compile(rb"\0\0\0\x13colrnclx\0(.)\0(.)", re.DOTALL)
+_CODES_IN_FILE = {
+    formats.HEIC: _CODES_IN_BOX,
+    formats.AVIF: _CODES_IN_BOX,
+    formats.PNG: re.compile(rb"\0\0\0\x04cICP(.)(.)", re.DOTALL),
+}
+_CODES_IN_PROFILE = re.compile(rb"cicp\0\0\0\0(.)(.)", re.DOTALL)
 _LARGEST_CACHED_PROFILE = 4_000_000
 
 
@@ -55,17 +66,33 @@ def _matrix_profile(space: str) -> bytes:
     return header + index + b"".join(tags.values())
 
 
+def stated_space(image: Image.Image, kind: formats.Format, data: bytes) -> str:
+    """The name of the colour space that the file gives by H.273's codes, if any. Refuses HDR.
+
+    Pillow reports these codes for no format, and pillow-heif only for a file without a profile.
+    """
+    profile = image.info.get("icc_profile")
+    profile = profile if isinstance(profile, bytes) else b""
+    in_file = _CODES_IN_FILE[kind].search(data) if kind in _CODES_IN_FILE else None
+    stated = [
+        (ord(found[1]), ord(found[2])) for found in (in_file, _CODES_IN_PROFILE.search(profile)) if found
+    ]
+    if nclx := image.info.get("nclx_profile"):
+        stated.insert(0, (nclx["color_primaries"], nclx["transfer_characteristics"]))
+    for primaries, curve in stated:
+        convertible = profile or primaries in (*_PRIMARIES, *_NEAR_SRGB_PRIMARIES)
+        if curve not in _NEAR_SRGB_CURVES or not convertible:
+            raise PhotoError(
+                "unsupported_colour",
+                "The image is in HDR (PQ or HLG) or a rare colour space. Export it as an ordinary JPEG.",
+            )
+    return _PRIMARIES.get(stated[0][0], "") if stated else ""
+
+
 def declared_profile(image: Image.Image) -> bytes | None:
-    nclx = image.info.get("nclx_profile", {})
-    if nclx.get("transfer_characteristics") in _HDR_CURVES:
-        raise PhotoError(
-            "unsupported_colour", "The image is in HDR (PQ or HLG) colour. Export it as an ordinary JPEG."
-        )
     if isinstance(profile := image.info.get("icc_profile"), bytes) and profile:
         return profile
-    if _camera_chose_adobe_rgb(image.getexif()):
-        return named_profile("ADOBERGB")
-    return named_profile(_PRIMARIES.get(nclx.get("color_primaries"), ""))
+    return named_profile("ADOBERGB") if _camera_chose_adobe_rgb(image.getexif()) else None
 
 
 def _camera_chose_adobe_rgb(exif: Image.Exif) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from PIL import ExifTags, Image
 
 from ml.photos import formats
-from ml.photos.colour import declared_profile, eight_bit_opaque, to_srgb
+from ml.photos.colour import declared_profile, eight_bit_opaque, named_profile, stated_space, to_srgb
 from ml.photos.formats import Format
 from ml.photos.limits import (
     MAX_BYTES,
@@ -41,7 +41,7 @@ _MAX_SCANNED_PIXELS = 30 * MAX_PIXELS
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 # These libraries quote the tags that they dislike, and tags hold names and places.
 warnings.filterwarnings("ignore", module=r"(PIL|pydicom|pillow_heif)\b")
-for _library in ("PIL", "pydicom"):
+for _library in ("PIL", "pydicom", "pylibjpeg", "openjpeg"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
     logging.getLogger(_library).propagate = False
 
@@ -66,7 +66,7 @@ def decode_reduced(data: bytes, reduction: Reduction) -> Photo:
             return _decode_dicom(data, reduction)
         image = _open(data, kind)
         with room_for(*image.size), image:
-            return _develop(image, kind, reduction)
+            return _develop(image, kind, data, reduction)
     except (PhotoError, MemoryError, ImportError):
         raise
     except Image.DecompressionBombError:
@@ -113,10 +113,10 @@ def _decode_dicom(data: bytes, reduction: Reduction) -> Photo:
         image = header or file.pixels()
         if profile := file.profile:
             image.info["icc_profile"] = profile
-        return replace(_develop(image, formats.DICOM, reduction), dicom=file.facts)
+        return replace(_develop(image, formats.DICOM, data, reduction), dicom=file.facts)
 
 
-def _develop(image: Image.Image, kind: Format, reduction: Reduction) -> Photo:
+def _develop(image: Image.Image, kind: Format, data: bytes, reduction: Reduction) -> Photo:
     """Reduces first, so that turning and colour conversion work on few pixels."""
     width, height = image.size
     factor = max(1, reduction(width, height))
@@ -124,6 +124,7 @@ def _develop(image: Image.Image, kind: Format, reduction: Reduction) -> Photo:
     if is_jpeg and factor > 1:
         image.draft(None, (max(1, width // factor), max(1, height // factor)))
         factor //= round(width / image.width)
+    space = stated_space(image, kind, data)
     profile, orientation = _colour_and_orientation(image, kind)
     image.load()
     if is_jpeg and _ends_in_filler(image):
@@ -136,7 +137,7 @@ def _develop(image: Image.Image, kind: Format, reduction: Reduction) -> Photo:
         pixels = pixels.transpose(_UPRIGHTING[orientation])
     if orientation in _SIDEWAYS:
         width, height = height, width
-    pixels = to_srgb(pixels, profile)
+    pixels = to_srgb(pixels, profile or named_profile(space))
     pixels.info = {}
     return Photo(pixels, width, height, kind.media_type)
 
@@ -148,8 +149,6 @@ def _colour_and_orientation(image: Image.Image, kind: Format) -> tuple[bytes | N
         image.load()  # its EXIF may follow the pixels, and their faults must not pass for the EXIF's
     try:
         return declared_profile(image), None if turned else image.getexif().get(ExifTags.Base.Orientation)
-    except PhotoError:
-        raise
     except Exception:
         # Editors often leave broken EXIF beside sound pixels.
         return image.info.get("icc_profile"), None

@@ -1,11 +1,10 @@
-"""The picture in a DICOM file, and what its tags say about the patient."""
+"""The picture in a DICOM file."""
 
-import re
 import zlib
-from datetime import date
 
 import numpy as np
 from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 from pydicom import dcmread, uid
 from pydicom.encaps import get_frame
 from pydicom.filereader import read_dataset, read_preamble
@@ -14,17 +13,13 @@ from pydicom.pixels.utils import get_expected_length
 
 from ml.photos import formats
 from ml.photos.colour import named_profile
+from ml.photos.dicom_facts import read_facts, text_of
 from ml.photos.limits import MAX_BYTES, MeteredFile, too_large
 from ml.photos.photo import DicomFacts, PhotoError
-from ml.schemas.presentation import OLDEST_AGE
-from ml.tables.sites import site_named
-from ml.vocabulary import Sex, Site
 
 _JPEG = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
 _READABLE = (*uid.UncompressedTransferSyntaxes, *_JPEG, uid.JPEG2000Lossless, uid.JPEG2000, uid.RLELossless)
 _RLE_HEADER_BYTES = 64
-_SEXES = {"F": Sex.FEMALE, "M": Sex.MALE, "O": Sex.OTHER}
-_UNITS_A_YEAR = {"D": 365, "W": 52, "M": 12, "Y": 1, "": 1}
 
 
 class DicomFile:
@@ -44,8 +39,8 @@ class DicomFile:
         if self._syntax not in _JPEG:
             return None
         jpeg = self._first_frame()
-        # With no JFIF header, only the DICOM tag says that the samples are RGB rather than YCbCr.
-        return jpeg if self._text("PhotometricInterpretation") != "RGB" or jpeg[6:10] == b"JFIF" else None
+        stated_rgb = self._text("PhotometricInterpretation") == "RGB"
+        return None if stated_rgb and not _states_own_colours(jpeg) else jpeg
 
     def pixels(self) -> Image.Image:
         self._check_decodable()
@@ -88,38 +83,18 @@ class DicomFile:
 
     @property
     def facts(self) -> DicomFacts:
-        age = self._age()
-        return DicomFacts(
-            patient_id=self._text("PatientID") or None,
-            age=age if age is not None and 0 <= age <= OLDEST_AGE else None,
-            sex=_SEXES.get(self._text("PatientSex").upper()),
-            site=self._site(),
-        )
-
-    def _age(self) -> int | None:
-        if stated := re.fullmatch(r"(\d{1,3})([DWMY]?)", self._text("PatientAge").upper()):
-            return int(stated[1]) // _UNITS_A_YEAR[stated[2]]
-        born = self._date("PatientBirthDate")
-        taken = self._date("AcquisitionDate") or self._date("StudyDate") or self._date("ContentDate")
-        if born is None or taken is None:
-            return None
-        return taken.year - born.year - ((taken.month, taken.day) < (born.month, born.day))
-
-    def _site(self) -> Site | None:
-        """All descriptions are read together, so that "sole" in one refines "foot" in another."""
-        names = [self._text("BodyPartExamined")]
-        for sequence in ("AnatomicRegionSequence", "PrimaryAnatomicStructureSequence"):
-            names += [str(code.get("CodeMeaning", "")) for code in self._dataset.get(sequence) or ()]
-        return site_named(" ".join(names))
-
-    def _date(self, keyword: str) -> date | None:
-        try:
-            return date.fromisoformat(self._text(keyword).replace(".", ""))
-        except ValueError:
-            return None
+        return read_facts(self._dataset)
 
     def _text(self, keyword: str) -> str:
-        return str(self._dataset.get(keyword) or "").strip()
+        return text_of(self._dataset, keyword)
+
+
+def _states_own_colours(jpeg: bytes) -> bool:
+    """Converters often tag a camera's YCbCr JPEG as RGB, so the tag decides only where the JPEG is silent."""
+    header = JpegImageFile(MeteredFile(jpeg))
+    # Only luminance and chroma are sampled or quantised unlike each other.
+    components_differ = len({tuple(treatment) for _, *treatment in header.layer}) > 1
+    return components_differ or not header.info.keys().isdisjoint({"jfif", "exif", "adobe_transform"})
 
 
 def _within_limit_once_inflated(data: bytes) -> bytes:

@@ -11,21 +11,18 @@ class Format:
     name: str
     media_type: str
     signature: bytes  # a regular expression for the start of the file
-    suffixes: tuple[str, ...]
 
 
 # DICOM comes first because its preamble may imitate a TIFF header.
-DICOM = Format("DICOM", "application/dicom", rb".{128}DICM", (".dcm", ".dicom"))
-JPEG = Format("JPEG", "image/jpeg", rb"\xff\xd8\xff", (".jpg", ".jpeg", ".jfif", ".mpo"))
-PNG = Format("PNG", "image/png", rb"\x89PNG\r\n\x1a\n", (".png",))
-WEBP = Format("WebP", "image/webp", rb"RIFF....WEBP", (".webp",))
-TIFF = Format("TIFF", "image/tiff", rb"II[*+]\0|MM\0[*+]", (".tif", ".tiff"))
-BMP = Format("BMP", "image/bmp", rb"BM.{13}\0\0\0", (".bmp",))
-AVIF = Format("AVIF", "image/avif", rb"....ftyp(....){0,6}avi[fs]", (".avif",))
-HEIC = Format("HEIC", "image/heic", rb"....ftyp(he[iv][cxms]|mif1|msf1)", (".heic", ".heif", ".hif"))
+DICOM = Format("DICOM", "application/dicom", rb".{128}DICM")
+JPEG = Format("JPEG", "image/jpeg", rb"\xff\xd8\xff")
+PNG = Format("PNG", "image/png", rb"\x89PNG\r\n\x1a\n")
+WEBP = Format("WebP", "image/webp", rb"RIFF....WEBP")
+TIFF = Format("TIFF", "image/tiff", rb"II[*+]\0|MM\0[*+]")
+BMP = Format("BMP", "image/bmp", rb"BM.{13}\0\0\0")
+AVIF = Format("AVIF", "image/avif", rb"....ftyp(....){0,6}avi[fs]")
+HEIC = Format("HEIC", "image/heic", rb"....ftyp(he[iv][cxms]|mif1|msf1)")
 FORMATS = (DICOM, JPEG, PNG, WEBP, TIFF, BMP, AVIF, HEIC)
-# For finding images in a folder. Decoding never looks at a name.
-IMAGE_SUFFIXES = frozenset(suffix for known in FORMATS for suffix in known.suffixes)
 
 _MISTAKEN_FOR_PHOTOS = {
     rb"%PDF": "a PDF",

@@ -1,7 +1,9 @@
 """A decoded photo, and the error for a file that is not one."""
 
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +29,9 @@ class DicomFacts:
     age: int | None = None
     sex: Sex | None = None
     site: Site | None = None
+    birth_date: date | None = None
+    # Given by the file but not understood, which is a reason to refer unless a person supplies the fact.
+    unreadable: tuple[Literal["age", "site"], ...] = ()
 
 
 @dataclass(frozen=True)

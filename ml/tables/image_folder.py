@@ -5,8 +5,7 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from ml.photos.formats import IMAGE_SUFFIXES
-from ml.tables.metadata import image_id_of
+from ml.tables.image_names import IMAGE_SUFFIXES, image_id_of
 from ml.tables.table import Row, TableError, quoted
 
 

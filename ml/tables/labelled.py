@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ml.schemas.presentation import Presentation
+from ml.tables.columns import Columns
 from ml.tables.diagnoses import Label, label_named, read_label
 from ml.tables.image_folder import ImageFolder
-from ml.tables.metadata import IMAGE_COLUMNS, PresentationReader, image_id_in, image_id_of
+from ml.tables.image_names import image_id_of
+from ml.tables.metadata import PresentationReader, image_id_in
+from ml.tables.metadata_fields import FIELDS, IMAGE_COLUMNS
 from ml.tables.reader import HeaderNotFoundError, Row, Table, TableError, read_table
 from ml.tables.spelling import normalise
 from ml.tables.splits import Split, place
@@ -71,7 +74,7 @@ def _has_diagnoses(path: Path) -> bool:
 def read_labelled(table: Path, images: Path | None = None, splits: Path | None = None) -> list[LabelledImage]:
     """The table's dermoscopic images, in its order. A ground-truth file brings in its metadata file."""
     described, labeller = _described_and_labeller(table)
-    reader = PresentationReader(described)
+    reader = PresentationReader(Columns(described, FIELDS))
     rows: dict[str, Row] = {}
     facts: dict[str, tuple[str, Label, Presentation]] = {}
     for row in described.rows:

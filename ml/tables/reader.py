@@ -3,10 +3,12 @@
 import csv
 import io
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import dropwhile, islice
 from pathlib import Path
+
+from bs4 import UnicodeDammit
 
 from ml.tables.spelling import normalise
 from ml.tables.table import MAX_CELLS, Row, Table, TableError, quoted
@@ -22,20 +24,29 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _INVISIBLE = "\0 \t\r\n\xa0\u202f\u200b\u200e\u200f\ufeff"
 
 Record = tuple[int, list[str]]
+IsKey = Callable[[str], bool]  # of a normalised heading
 
 
 class HeaderNotFoundError(TableError):
     """No row near the top names a key column."""
 
 
-def read_table(source: bytes | Path, key_columns: Collection[str]) -> Table:
-    """The header is the row with one of `key_columns` (normalised); titles above it are skipped."""
+def read_table(source: bytes | Path, key_columns: Collection[str], *, or_widest_row: bool = False) -> Table:
+    """The header is the row with one of `key_columns` (normalised); titles above it are skipped.
+
+    With `or_widest_row`, a table that has none of them is read too, for a person to name its columns.
+    """
     file = source.name if isinstance(source, Path) else None
     try:
         data = _contents(source)
-        if data.startswith(_WORKBOOK_STARTS):
-            return _read_workbook(data, key_columns, file)
-        return _read_text(data, key_columns, file)
+        read = _read_workbook if data.startswith(_WORKBOOK_STARTS) else _read_text
+        table = read(data, key_columns.__contains__, file) or (or_widest_row and read(data, bool, file))
+        if not table:
+            key = quoted(next(iter(key_columns)))
+            raise HeaderNotFoundError(
+                f"No header with the column {key} is in the first {HEADER_WITHIN} rows."
+            )
+        return table
     except TableError as error:
         raise type(error)(error.cause, file=file, row=error.row, column=error.column) from None
 
@@ -54,37 +65,32 @@ def _contents(source: bytes | Path) -> bytes:
     return source
 
 
-def _read_workbook(data: bytes, key_columns: Collection[str], file: str | None) -> Table:
+def _read_workbook(data: bytes, is_key: IsKey, file: str | None) -> Table | None:
     from ml.tables.workbook import visible_sheets
 
     tables = {}
     for name, rows in visible_sheets(data):
-        if header := _find_header(enumerate(rows, 1), key_columns):
+        if header := _find_header(enumerate(rows, 1), is_key):
             tables[name] = _table(file, header, enumerate(rows, 1), point_is_decimal=True)
     if not tables:
-        raise _no_header(key_columns)
+        return None
     filled = [name for name, table in tables.items() if table.rows] or list(tables)[:1]
     if len(filled) > 1:
         raise TableError(f"The sheets {', '.join(map(quoted, filled))} each hold such a table. Keep one.")
     return tables[filled[0]]
 
 
-def _read_text(data: bytes, key_columns: Collection[str], file: str | None) -> Table:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise TableError(
-            'The file is not UTF-8 text. Save it as "CSV UTF-8" or as an Excel workbook.',
-            row=data.count(b"\n", 0, error.start) + 1,
-        ) from None
+def _read_text(data: bytes, is_key: IsKey, file: str | None) -> Table | None:
+    # Excel's "CSV" is Windows-1252. Its "Unicode text" is UTF-16, which a byte-order mark announces.
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if max(text.count(separator) for separator in _SEPARATORS) > MAX_CELLS:
         raise TableError(f"The table has more than {MAX_CELLS:,} cells. Split it.")
     headers = {}
     for separator in _SEPARATORS:
-        if header := _find_header(_records(text, separator, strict=False), key_columns):
+        if header := _find_header(_records(text, separator, strict=False), is_key):
             headers[separator] = header
     if not headers:
-        raise _no_header(key_columns)
+        return None
     # The separator is the one that splits the header into most columns.
     separator = max(headers, key=lambda separator: len(headers[separator][1]))
     records = _records(text, separator, strict=True)
@@ -105,20 +111,14 @@ def _records(text: str, separator: str, *, strict: bool) -> Iterator[Record]:
         ) from None
 
 
-def _find_header(records: Iterator[Record], key_columns: Collection[str]) -> Record | None:
+def _find_header(records: Iterator[Record], is_key: IsKey) -> Record | None:
     """The widest row that names a key column, since a title such as "File: March" may name one too."""
     candidates = []
     with suppress(TableError):  # under a wrong separator, or reported when the rows are read
         for line, cells in islice(records, HEADER_WITHIN):
-            if any(normalise(cell) in key_columns for cell in cells[:MAX_COLUMNS]):
+            if any(is_key(normalise(cell)) for cell in cells[:MAX_COLUMNS]):
                 candidates.append((line, cells))
     return max(candidates, key=lambda record: len(_trimmed(record[1])), default=None)
-
-
-def _no_header(key_columns: Collection[str]) -> TableError:
-    return HeaderNotFoundError(
-        f"No header with the column {quoted(next(iter(key_columns)))} is in the first {HEADER_WITHIN} rows."
-    )
 
 
 def _table(file: str | None, header: Record, records: Iterable[Record], *, point_is_decimal: bool) -> Table:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Literal
 
 DateOrder = Literal["day_first", "month_first"]
@@ -11,14 +11,25 @@ DateOrder = Literal["day_first", "month_first"]
 _YES = {"1", "yes", "y", "true", "t", "✓", "✔", "present", "positive"}
 _YES |= {"ja", "wahr", "oui", "vrai", "si", "sí", "verdadero"}
 _NO = {"0", "no", "n", "false", "f", "absent", "negative", "nein", "falsch", "non", "faux", "falso"}
+_UNKNOWN = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null"}
+_UNKNOWN |= {"unknown", "not known", "not assessed", "not_assessed", "not recorded"}
 _MONTHS = "january february march april may june july august september october november december"
 _TIME = re.compile(r"[t ,]+\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$")
 _YEAR_LAST = re.compile(r"(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{4})")
+_EXCEL_SHORT = re.compile(r"(\d{1,2})[-/. ]?[a-z]{3,}[-/. ]?(\d\d)")  # 02-Jan-27
 
 
 def normalise(name: str) -> str:
     """`Image ID`, `image-id` and ` IMAGE_ID ` are all `image_id`."""
     return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
+
+
+def is_unknown(text: str) -> bool:
+    return text.casefold() in _UNKNOWN
+
+
+def today() -> date:
+    return datetime.now(UTC).astimezone().date()
 
 
 def read_number(text: str, *, point_is_decimal: bool) -> float:
@@ -72,4 +83,12 @@ def _year_month_day(text: str, column_order: DateOrder | None) -> tuple[int, int
     months = [i for i, name in enumerate(_MONTHS.split(), 1) for word in words if name.startswith(word)]
     if len(months) == 1 and len(numbers) == 2 and len(numbers[0]) <= 2 and len(numbers[1]) == 4:
         return int(numbers[1]), months[0], int(numbers[0])
+    if len(months) == 1 and (parts := _EXCEL_SHORT.fullmatch(text)):
+        return _full_year(int(parts[2])), months[0], int(parts[1])
     raise ValueError("is not a date with a four-digit year; write dates as YYYY-MM-DD")
+
+
+def _full_year(two_digits: int) -> int:
+    """Up to next year, so that a slip is refused as a future date instead of passing as a century ago."""
+    latest = today().year + 1
+    return latest - (latest - two_digits) % 100

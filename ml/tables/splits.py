@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ml.tables.metadata import IMAGE_COLUMNS, image_id_in
+from ml.tables.identifiers import names_nobody
+from ml.tables.metadata import image_id_in
+from ml.tables.metadata_fields import IMAGE_COLUMNS
 from ml.tables.reader import Row, read_table
 from ml.tables.table import quoted
 
@@ -34,7 +36,7 @@ def place(rows: Mapping[str, Row], splits: Path | None) -> dict[str, Placement]:
     listed = _listed_rows(splits) if splits else {}
     patients_of: dict[str | None, set[str]] = defaultdict(set)
     for row in rows.values():
-        if (lesion := row.known_text("lesion_id")) and (patient := row.known_text("patient_id")):
+        if (lesion := row.known_text("lesion_id")) and (patient := _patient(row)):
             patients_of[lesion].add(patient)
 
     placements = {}
@@ -43,7 +45,7 @@ def place(rows: Mapping[str, Row], splits: Path | None) -> dict[str, Placement]:
         if splits and image_id not in listed:
             raise row.error(f"{quoted(image_id)} is not in {splits.name}.")
         deciding = listed.get(image_id, row)
-        lesion, patient = row.known_text("lesion_id"), row.known_text("patient_id")
+        lesion, patient = row.known_text("lesion_id"), _patient(row)
         if patient is None and len(patients_of[lesion]) == 1:
             (patient,) = patients_of[lesion]
         group = deciding.known_text("lesion_group") or patient or lesion or image_id
@@ -60,6 +62,11 @@ def place(rows: Mapping[str, Row], splits: Path | None) -> dict[str, Placement]:
                 )
         placements[image_id] = Placement(group, split)
     return placements
+
+
+def _patient(row: Row) -> str | None:
+    patient = row.text("patient_id") or ""
+    return None if names_nobody(patient) else patient
 
 
 def _listed_rows(splits: Path) -> dict[str, Row]:

@@ -6,13 +6,19 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import TypeVar
 
-from ml.tables.spelling import DateOrder, date_order, normalise, read_date, read_number, read_yes_no
+from ml.tables.spelling import (
+    DateOrder,
+    date_order,
+    is_unknown,
+    normalise,
+    read_date,
+    read_number,
+    read_yes_no,
+)
 
 T = TypeVar("T")
 
 MAX_CELLS = 10_000_000
-_NOT_KNOWN = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null"}
-_NOT_KNOWN |= {"unknown", "not known", "not assessed", "not_assessed", "not recorded"}
 _LONGEST_QUOTE = 60
 
 
@@ -85,7 +91,7 @@ class Row:
 
     def known_text(self, column: str | None) -> str | None:
         text = self.text(column)
-        return None if text is None or text.casefold() in _NOT_KNOWN else text
+        return None if text is None or is_unknown(text) else text
 
     def required_text(self, column: str) -> str:
         if text := self.text(column):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
+from ml.tables.number_formats import numbers_as_shown
 from ml.tables.table import MAX_CELLS, TableError
 
 MAX_UNPACKED_BYTES = 250 * 1024 * 1024
@@ -16,21 +17,26 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br=["\']([A-Za-z]{1,7})(\d{1,1
 def visible_sheets(data: bytes) -> Iterator[tuple[str, list[list[str]]]]:
     """Each sheet's name and its rows from row 1 on."""
     try:
+        shown = {}
         if data.startswith(b"PK"):
             _check_unpacked_size(data)
+            shown = numbers_as_shown(data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in workbook.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-                yield sheet.name, _rows(workbook.get_sheet_by_name(sheet.name, load_merged_cells=True))
+                cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=True)
+                yield sheet.name, _rows(cells, shown.get(sheet.name, {}))
     except (TableError, GeneratorExit, KeyboardInterrupt, SystemExit):
         raise
     except BaseException:  # a panic in the Rust reader is no Exception
         raise TableError("The workbook is damaged or has a password. Save it again without one.") from None
 
 
-def _rows(sheet: CalamineSheet) -> list[list[str]]:
+def _rows(sheet: CalamineSheet, shown: dict[tuple[int, int], str]) -> list[list[str]]:
     cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [[_text(cell) for cell in row] for row in cells]
+    for (row_number, column_number), text in shown.items():
+        rows[row_number - 1][column_number - 1] = text
     # A cell merged down several rows, such as a patient's id, belongs to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         for row in rows[top + 1 : bottom + 1]:

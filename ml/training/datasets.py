@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.photos.decode import decode
-from ml.photos.formats import IMAGE_SUFFIXES
 from ml.photos.photo import Photo, PhotoError
+from ml.tables.image_names import IMAGE_SUFFIXES
 from ml.tables.labelled import LabelledImage, read_dataset, read_labelled
 from ml.tables.splits import Split
 

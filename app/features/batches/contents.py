@@ -1,5 +1,6 @@
 """What an upload holds: images, loose or in zip files, and perhaps a table."""
 
+import os
 import re
 import unicodedata
 import zipfile
@@ -10,6 +11,8 @@ from functools import partial
 from itertools import count
 from pathlib import PurePosixPath
 
+from bs4 import UnicodeDammit
+
 from app.features.batches.spool import Part, PartFile
 from app.platform.errors import Invalid, TooLarge
 from ml.photos.limits import MAX_BYTES, too_large
@@ -18,6 +21,7 @@ MAX_IMAGES = 5000
 MAX_GIGABYTES = 5
 MAX_TABLE_MEGABYTES = 10
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_UTF_8_NAME = 1 << 11
 _LONGEST_NAME = 300
 _MAX_ENTRIES = 4 * MAX_IMAGES  # with folders and hidden files
 _MAX_DIRECTORY_BYTES = 4 * 2**20  # zipfile holds a zip's whole directory in memory
@@ -88,16 +92,21 @@ def _unpacked(part: Part) -> Iterator[Upload]:
         yield whole
         return
     try:
-        archive = zipfile.ZipFile(_ArchiveFile(part), metadata_encoding="utf-8")  # macOS does not say so
+        archive = zipfile.ZipFile(_ArchiveFile(part))
         if sum(entry.compress_size for entry in archive.infolist()) > part.size:
             raise zipfile.BadZipFile("Its entries overlap.")
-    except UnicodeDecodeError:
-        message = f"The names in {whole.name} are not in UTF-8. Send the images without zipping them."
-        raise Invalid(message, field="files") from None
     except _ZIP_FAULTS:
         raise Invalid(f"{whole.name} is damaged or incomplete. Zip it again.", field="files") from None
     for entry in archive.infolist():
-        yield Upload(tidy_name(entry.filename), entry.file_size, partial(_read_entry, archive, entry))
+        yield Upload(tidy_name(_entry_name(entry)), entry.file_size, partial(_read_entry, archive, entry))
+
+
+def _entry_name(entry: zipfile.ZipInfo) -> str:
+    """A name that the zip does not mark as UTF-8 is in it all the same on macOS, and in DOS's on Windows."""
+    if entry.flag_bits & _UTF_8_NAME or entry.filename != entry.orig_filename.replace(os.sep, "/"):
+        return entry.filename  # marked, or taken by zipfile from the entry's Unicode path field
+    written = entry.filename.encode("cp437")  # zipfile's reading, undone
+    return UnicodeDammit(written, user_encodings=["utf-8", "cp850"]).unicode_markup or ""
 
 
 class _ArchiveFile(PartFile):

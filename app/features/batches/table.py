@@ -1,43 +1,28 @@
 """Which row of the metadata table belongs to which image, and what it says of the case."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import date
 
 from pydantic import ValidationError
 
-from app.chart.patients.models import Side
 from app.chart.schemas.cases import NewCase
 from app.features.batches.contents import Upload, tidy_name
 from app.platform.errors import Invalid
 from app.platform.inference.known_facts import fill_gaps
 from ml.serving.decision import ADULT_AGE, SKIN_TYPES_OUTSIDE_EVIDENCE
-from ml.tables.metadata import IMAGE_COLUMNS, PresentationReader, image_id_of
-from ml.tables.reader import Row, Table, TableError, read_table
+from ml.tables.columns import Choices, Columns, read_columns
+from ml.tables.identifiers import EXTERNAL_ID, ISSUER, PATIENT, patient_in
+from ml.tables.image_names import image_id_of
+from ml.tables.metadata import PresentationReader
+from ml.tables.metadata_fields import BATCH_FIELDS
+from ml.tables.reader import Row, TableError
+from ml.tables.site_columns import place_in
 
 ROWS_LISTED = 1000  # of those with no image; the rest are only counted
 _DEEPEST_PATH = 8
-# Best first.
-_IDENTIFIER_COLUMNS = (
-    *(
-        f"{whose}{joint}{what}"
-        for what in ("identifier", "id", "mrn", "number", "no", "nr", "num", "code", "ref", "reference")
-        for whose in ("patient", "pat", "pt")
-        for joint in ("_", "")
-    ),
-    *(
-        "mrn",
-        "medical_record_number",
-        "record_number",
-        "hospital_number",
-        "nhs_number",
-        "identifier",
-        "patient",
-    ),
-)
-_SIDES = {spelling: side for side in Side for spelling in (side.value, side.value[0])}
-_ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,6 +33,7 @@ class Entry:
     new: NewCase | None = None
     error: str | None = None
     patient: tuple[str, str | None] | None = None  # identifier and issuer
+    birth_date: date | None = None
 
 
 @dataclass(frozen=True)
@@ -57,18 +43,30 @@ class Matching:
     spare_count: int
 
 
-def match_table(upload: Upload, images: list[Upload]) -> Matching:
-    """A fault in the header refuses the batch. A fault in a row fails that row's image alone."""
+def batch_columns(upload: Upload, choices: Choices | None = None) -> Columns:
+    """How the table's columns would be read, for a person to check before the batch runs."""
+    with _refusing_bad_table():
+        return read_columns(upload.read(), BATCH_FIELDS, choices)
+
+
+@contextmanager
+def _refusing_bad_table() -> Iterator[None]:
     try:
-        table = read_table(upload.read(), IMAGE_COLUMNS)
-        reader = _EntryReader(table)
+        yield
     except (TableError, Invalid) as error:
         raise Invalid(error.message, code="bad_table", field="metadata") from None
+
+
+def match_table(upload: Upload, images: list[Upload], choices: Choices | None = None) -> Matching:
+    """A fault in the header refuses the batch. A fault in a row fails that row's image alone."""
+    columns = batch_columns(upload, choices)
+    with _refusing_bad_table():
+        reader = _EntryReader(columns)
     names = _ImageNames(images)
     entries: dict[Upload, Entry] = {}
     ambiguous: dict[str, tuple[Row, list[Upload]]] = {}
     spare: list[Row] = []
-    for row in table.rows:
+    for row in columns.table.rows:
         named = names.find(reader.file_name(row))
         if not named:
             spare.append(row)
@@ -95,18 +93,22 @@ def _sharing_cautions(entries: dict[Upload, Entry]) -> dict[Upload, Entry]:
     for entry in entries.values():
         if entry.patient and entry.new:
             age, skin_type = entry.new.patient.age, entry.new.patient.fitzpatrick
-            if age is not None and age < cautions[entry.patient].get("age", ADULT_AGE):
-                cautions[entry.patient]["age"] = age
+            if age is not None and age < cautions[_whose(entry)].get("age", ADULT_AGE):
+                cautions[_whose(entry)]["age"] = age
             if skin_type and skin_type in SKIN_TYPES_OUTSIDE_EVIDENCE:
-                cautions[entry.patient]["fitzpatrick"] = skin_type
+                cautions[_whose(entry)]["fitzpatrick"] = skin_type
 
     def completed(entry: Entry) -> Entry:
         if not entry.new:
             return entry
-        patient = fill_gaps(entry.new.patient, **cautions[entry.patient])
+        patient = fill_gaps(entry.new.patient, **cautions[_whose(entry)])
         return replace(entry, new=entry.new.model_copy(update={"patient": patient}))
 
     return {image: completed(entry) for image, entry in entries.items()}
+
+
+def _whose(entry: Entry) -> object:
+    return entry.patient and (entry.patient[0].casefold(), entry.patient[1])
 
 
 def _endings(path: str) -> Iterator[str]:
@@ -146,18 +148,12 @@ def _agreed(earlier: Entry | None, entry: Entry) -> Entry:
 
 
 class _EntryReader:
-    def __init__(self, table: Table) -> None:
-        self._presentations = PresentationReader(table)
-        self._image = table.require(*IMAGE_COLUMNS)
-        self._sides = table.columns_named("side", "lesion_side", "laterality")
-        self._columns = {
-            "identifier": table.column(*_IDENTIFIER_COLUMNS),
-            "issuer": table.column("patient_issuer", "issuer"),
-            "external_id": table.column("external_id"),
-        }
+    def __init__(self, columns: Columns) -> None:
+        self._presentations = PresentationReader(columns)
+        self._columns = columns
 
     def file_name(self, row: Row) -> str:
-        return tidy_name(row.text(self._image) or "")
+        return tidy_name(next(filter(None, map(row.text, self._columns.of("image_id"))), ""))
 
     def entry(self, row: Row) -> Entry:
         patient = None
@@ -167,20 +163,20 @@ class _EntryReader:
             patient = (known.identifier, known.issuer) if known.identifier else None
             fields = self._presentations.presentation(row).model_dump()
             fields["patient"] |= identity
-            fields["lesion"]["side"] = row.agreed(self._sides, lambda column: row.choice(column, _SIDES))
-            fields["external_id"] = row.known_text(self._columns["external_id"])
-            return Entry(row.line, new=self._validated(row, fields), patient=patient)
+            fields["lesion"]["side"] = place_in(row, self._columns).side
+            fields["external_id"] = row.agreed(self._columns.of(EXTERNAL_ID.name), row.known_text)
+            new, born = self._validated(row, fields), self._presentations.birth_date(row)
+            return Entry(row.line, new=new, patient=patient, birth_date=born)
         except TableError as error:
             return Entry(row.line, error=error.message.replace("\0", " "), patient=patient)
 
     def _identity(self, row: Row) -> dict[str, str | None]:
-        identifier = row.known_text(self._columns["identifier"])
-        if identifier is None:
-            return {}
-        if _ROUNDED_BY_EXCEL.fullmatch(identifier):  # it would file several patients as one
-            cause = "A spreadsheet has rounded this identifier. Format the column as text and enter it again."
-            raise row.error(cause, self._columns["identifier"])
-        return {"identifier": identifier, "issuer": row.known_text(self._columns["issuer"])}
+        if identifier := patient_in(row, self._columns):
+            return {
+                "identifier": identifier,
+                "issuer": row.agreed(self._columns.of(ISSUER.name), row.known_text),
+            }
+        return {}
 
     def _validated(self, row: Row, fields: dict[str, object]) -> NewCase:
         try:
@@ -188,4 +184,7 @@ class _EntryReader:
         except ValidationError as invalid:
             fault = invalid.errors()[0]
             cause = fault["msg"].removeprefix("Value error, ").removesuffix(".")
-            raise row.error(f"{cause}.", self._columns.get(str(fault["loc"][-1]))) from None
+            name = str(fault["loc"][-1])
+            raise row.error(
+                f"{cause}.", self._columns.first(PATIENT.name if name == "identifier" else name)
+            ) from None

@@ -125,13 +125,13 @@ def _record(
 
 def _read(data: bytes, problems: list[TableError]) -> list[Entry]:
     try:
-        table, columns = open_sheet(data)
+        sheet = open_sheet(data)
     except TableError as error:
         raise Invalid(error.message, code="bad_table", field="file") from None
     entries = []
-    for row in table.rows:
+    for row in sheet.rows:
         with _noting(problems):
-            entries.append(read_entry(row, columns))
+            entries.append(read_entry(row, sheet))
     return entries
 
 

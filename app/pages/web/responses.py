@@ -17,8 +17,8 @@ from app.pages.web.filters import FILTERS
 from app.pages.web.navigation import navigation_for
 from app.platform.folders import TEMPLATES
 from ml.photos.decode import MAX_BYTES
-from ml.photos.formats import IMAGE_SUFFIXES
 from ml.schemas.presentation import Concern
+from ml.tables.image_names import IMAGE_SUFFIXES
 from ml.vocabulary import CANCERS, DIAGNOSES, FINDINGS, Diagnosis, Ethnicity, Geography, Sex, Site
 
 _FLASH_COOKIE = "lesionwise_flash"

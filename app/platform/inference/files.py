@@ -9,12 +9,12 @@ from pathlib import Path
 from app.platform.inference.file_results import FileResult
 from app.platform.inference.known_facts import with_dicom_facts
 from ml.photos.decode import MAX_BYTES, decode
-from ml.photos.formats import IMAGE_SUFFIXES
 from ml.photos.photo import PhotoError
 from ml.schemas.presentation import Presentation
 from ml.serving.assessor import Assessor
 from ml.serving.bundle import Bundle
 from ml.serving.cores import CORES
+from ml.tables.image_names import IMAGE_SUFFIXES
 
 
 def image_files(paths: Iterable[Path]) -> Iterator[Path]:

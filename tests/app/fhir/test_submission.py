@@ -129,7 +129,7 @@ def test_whatever_could_change_the_result_unseen_is_refused_at_its_place(api):
         (vessels | {"modifierExtension": [{"url": "urn:not"}]}, ".modifierExtension"),
         (vessels | {"component": [{}]}, ".component"),
         (vessels | {"subject": {"reference": "Patient/other"}}, ".subject"),
-        (vessels | {"bodySite": {"text": "left sole"}}, ".bodySite"),
+        (vessels | {"bodySite": {"text": "left wotsit"}}, ".bodySite"),
         (observation(LOINC, "30525-0", valueQuantity={"value": 200, "code": "a"}), ""),
         (observation("fact", "size_mm", valueQuantity={"value": 1, "code": "[in_i]"}), ""),
         (observation("fact", "size_mm", valueQuantity={"value": 1e308, "code": "cm"}), ""),

@@ -1,4 +1,5 @@
 import io
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from PIL import ExifTags, Image, ImageCms
 from ml.photos.colour import named_profile
 from ml.photos.decode import decode
 from ml.photos.photo import PhotoError
-from tests.ml.photos.samples import dicom, difference, exif, lesion, png, saved
+from tests.ml.photos.samples import dicom, difference, exif, lesion, png, png_chunk, saved
 
 LESION = lesion(120, 90)
 PIXELS = np.asarray(LESION)
@@ -55,9 +56,32 @@ def test_spaces_that_are_only_named_are_converted_too():
         assert np.asarray(decode(file).image).mean((0, 1)) == pytest.approx(PIXELS.mean((0, 1)), abs=1)
 
 
-def test_hdr_is_refused_rather_than_washed_out():
+def stating(kind, image, primaries, curve, **options):
+    """A file that gives its colour space by the codes of H.273."""
+    if kind == "HEIF":
+        return saved(image, kind, color_primaries=primaries, transfer_characteristics=curve, **options)
+    if kind == "PNG":
+        file = saved(image, kind, **options)
+        return file[:33] + png_chunk(b"cICP", bytes([primaries, curve, 0, 1])) + file[33:]
+    file = saved(image, kind, quality=98, speed=10, **options)
+    at = file.index(b"colrnclx") + 8
+    return file[:at] + bytes([0, primaries, 0, curve]) + file[at + 4 :]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [("HEIF", {}), *product(["AVIF", "PNG"], [{}, {"icc_profile": named_profile("BT2020")}])],
+)
+@pytest.mark.parametrize(("primaries", "curve"), [(9, 16), (9, 18), (12, 16), (1, 8)], ids=str)
+def test_hdr_is_refused_rather_than_washed_out(kind, primaries, curve, options):
     with pytest.raises(PhotoError, match="HDR"):
-        decode(saved(LESION, "HEIF", color_primaries=9, transfer_characteristics=16))
+        decode(stating(kind, LESION, primaries, curve, **options))
+
+
+@pytest.mark.parametrize("kind", ["AVIF", "PNG"])
+def test_a_wide_gamut_given_by_codes_is_converted(kind):
+    file = stating(kind, untagged(in_space(named_profile("DISPLAYP3"))), 12, 13)
+    assert np.asarray(decode(file).image).mean((0, 1)) == pytest.approx(PIXELS.mean((0, 1)), abs=1)
 
 
 @pytest.mark.parametrize("profile", [ImageCms.ImageCmsProfile(SRGB).tobytes(), b"not a profile"], ids=len)

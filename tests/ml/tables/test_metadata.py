@@ -3,7 +3,10 @@ import pytest
 from ml.schemas.presentation import Presentation
 from ml.tables.metadata import read_presentations
 from ml.tables.reader import TableError
+from ml.tables.spelling import today
 from ml.vocabulary import FINDINGS
+
+LEVELS = ",".join(f"anatom_site_{level}" for level in range(1, 6))
 
 
 def read(text):
@@ -87,9 +90,9 @@ def test_an_error_names_the_place_and_the_cause(text, message):
 @pytest.mark.parametrize(
     ("heading", "meant"),
     [
-        ("Date of birth", "age"),
+        ("Year of birth", "age"),
         ("Phototype", "fitzpatrick"),
-        ("Body location", "site"),
+        ("Site drawn on map", "site"),
         ("Recent change", "changing"),
         ("Impression", "suspects_malignancy"),
     ],
@@ -144,6 +147,73 @@ def test_a_second_column_fills_a_gap_or_narrows_the_first(twice, once):
     assert read(f"image_id,{twice}") == read(f"image_id,{once}")
 
 
-def test_a_date_of_birth_is_not_dropped_from_a_row_without_an_age():
-    with pytest.raises(TableError, match='Row 2, column "DOB": This looks like an age'):
-        read("image_id,age,DOB\na,,2020-01-01\n")
+def test_a_year_of_birth_is_not_dropped_from_a_row_without_an_age():
+    with pytest.raises(TableError, match='Row 2, column "Born": This looks like an age'):
+        read("image_id,age,Born\na,,2020\n")
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "age"),
+    [
+        ("age,age_unit", "30,months", 2),
+        ("Age,Age units", "30,Y", 30),
+        ("age,age_unit", "30,", 30),
+        ("Age (months)", "215", 17),
+        ("Age in months", "216", 18),
+        ("age,age_days", ",400", 1),
+        ("Age (weeks)", "20 wks", 0),
+        ("Age (y)", "44", 44),
+        ("age", "30 months", 2),
+        ("age", "2y 11m", 2),
+        ("age", "67 y/o", 67),
+        ("age", "9-year-old", 9),
+        ("DOB,Photo date", "2006-06-15,2024-06-14", 17),
+        ("Date of birth,Photo date", "15-Jun-06,2024-06-15", 18),
+        ("DOB", f"{today().year - 9}-01-01", 9),
+        ("age_approx,DOB,photo_date", "20,2007-01-01,2024-06-01", 17),
+    ],
+)
+def test_an_age_is_read_in_its_unit_or_from_a_birth_date(headings, cells, age):
+    assert read(f"image_id,{headings}\na,{cells}")["a"].patient.age == age
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "message"),
+    [
+        ("age,unit", "30,months", 'looks like "age_unit"'),
+        ("age,age_unit", "30,lunar", "not one of years, months"),
+        ("age,age_unit", "30 years,months", "is not in months"),
+        ("age,age_months", "40,30", "contradicts"),
+        ("age", "6/12", "not a number"),
+        ("age", "30 mnoths", "not a number"),
+        ("age,dob", f"40,{today().year - 9}-01-01", "contradicts the age"),
+        ("dob", "2999-01-01", "in the future"),
+        ("dob", "1800-01-01", "less than or equal to 130"),
+        ("site,site_detail", "foot,on the wotsit", "not a known site"),
+        ("site,location", "foot,sole by the wotsit", "not a known site"),
+        ("site", "inner", "not a known site"),
+        ("site,where", "left foot,sole", 'looks like "site"'),
+    ],
+)
+def test_an_age_or_site_that_is_given_is_never_passed_over(headings, cells, message):
+    with pytest.raises(TableError, match=message):
+        read(f"image_id,{headings}\na,{cells}")
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "site"),
+    [
+        ("site,site_detail", "left foot,sole", "palm_sole"),
+        ("Site,Subsite", "lower lip,inner", "mucosa"),
+        ("Body location,Site 2", "right thumb,nail fold", "nail"),
+        ("site,study_site", "back,Leeds", "trunk"),
+        (LEVELS, "Lower extremity,Foot,Sole of foot,Arch of foot,", "palm_sole"),
+        (LEVELS, "Anogenital region,Genital region,Vagina,,", "mucosa"),
+        (LEVELS, "Head and neck,Head,Face,Oral region,Upper lip", "head_neck"),
+        (LEVELS, "Upper extremity,Shoulder,Posterior shoulder,,", "upper_extremity"),
+        (LEVELS, "Lower extremity,Thigh,Lateral thigh,Hip,", "lower_extremity"),
+        (LEVELS, "Trunk,Anterior trunk,Anterior chest,Breast,Axillary tail of breast", "trunk"),
+    ],
+)
+def test_all_site_columns_are_read_together(headings, cells, site):
+    assert read(f"image_id,{headings}\na,{cells}")["a"].lesion.site == site

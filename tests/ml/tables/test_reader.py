@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from ml.tables.reader import MAX_COLUMNS, MAX_TABLE_BYTES, TableError, read_table
@@ -80,6 +80,30 @@ def test_a_merged_cell_belongs_to_every_row_that_it_spans():
     assert [row.text("patient") for row in table(data).rows] == ["P1", "P1", None]
 
 
+@pytest.mark.parametrize(
+    ("number_format", "shown"),
+    [("0000", "0013"), ("General", "13"), ('"H"00000', "H00013"), ("000\\-00", "000-13"), ("0.00", "13")],
+)
+def test_a_whole_number_reads_as_its_format_shows_it(number_format, shown):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["B3"], book.active["B4"], book.active["B5"], book.active["B6"] = "id", 13, 13, "text"
+    book.active["B4"].number_format = book.active["B6"].number_format = number_format
+    book.save(file)
+    assert [row.text("id") for row in table(file.getvalue()).rows] == [shown, "13", "text"]
+
+
+@SEEDED
+@given(
+    st.lists(st.text("aé€µÜß\u2019\u2013", min_size=1, max_size=8).map("x{}".format), min_size=1),
+    st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"]),
+)
+def test_the_encodings_that_excel_saves_are_read(ids, encoding):
+    data = "\r\n".join(["id", *ids]).encode(encoding)
+    # A few such pairs, as "ß€", are valid UTF-8 too. Real words never hold only those.
+    assume(encoding != "cp1252" or data.isascii() or "\ufffd" in data.decode(errors="replace"))
+    assert [row.text("id") for row in table(data).rows] == ids
+
+
 def test_rows_keep_the_line_on_which_they_start():
     assert [row.line for row in table('Title\nid,note\n\na,"two\nlines"\nb,\n').rows] == [4, 6]
 
@@ -97,6 +121,9 @@ def test_ids_stay_text():
         (["20240201"], date(2024, 2, 1)),
         (["2024-02-01T23:30:00+01:00"], date(2024, 2, 1)),
         (["1st September 2024"], date(2024, 9, 1)),
+        (["02-Jan-24"], date(2024, 1, 2)),
+        (["2 MAR 85 14:30"], date(1985, 3, 2)),
+        (["31/Dec/99"], date(1999, 12, 31)),
     ],
 )
 def test_a_date_is_read_when_it_or_its_column_settles_the_order(written, day):
@@ -116,7 +143,6 @@ def other_zip():
         (" \n", "is empty"),
         ("name,age\na,3\n", 'No header with the column "id"'),
         ("id,Age,AGE\n", 'Row 1, column "AGE": The column appears twice'),
-        ("id,note\na,b\nc,é\n".encode("cp1252"), 'Row 3: .*"CSV UTF-8"'),
         ('id,note\na,"open\nb,c\n', "Row 2: A quotation mark"),
         ("id,size_mm\na,6,5\n", "Row 2: .*more cells than the header"),
         ("id,size_mm,ulcer\na,6,\nb,6,1,\n", "Row 3: .*more cells than the header"),

@@ -22,7 +22,6 @@ def database_url():
     [
         ({"a.zip": zipped({})}, None, "Choose images"),
         ({"a.zip": ARCHIVE[:-30]}, None, "a.zip is damaged"),
-        ({"a.zip": ARCHIVE.replace(b"a.jpg", b"\x81.jpg")}, None, "not in UTF-8"),
         ({"a.zip": ARCHIVE, "1.csv": b"", "2.csv": b""}, None, "several tables"),
         ({"a.zip": ARCHIVE}, "", "The table is empty"),
         ({"a.zip": ARCHIVE}, "name,age\na,4", "image_id"),
@@ -104,3 +103,16 @@ def test_the_pages_send_once_cancel_and_delete(browser_client, clinic):
     assert stored_objects(clinic) == []
     browser.post(f"{path}/delete")
     assert browser.get(path).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Müller.jpg", "cp437"), ("Søren.jpg", "cp850"), ("李é.jpg", "utf-8")]
+)
+def test_names_are_read_as_windows_and_macos_zip_them(api, name, encoding):
+    written = name.encode(encoding)
+    stand_in = "x" * len(written)
+    archive = zipped({stand_in: b"image", "Éva.jpg": b"image"}).replace(stand_in.encode(), written)
+    client = api()
+    batch = client.post("/api/v1/batches", files={"files": ("a.zip", archive)}).json()
+    files = client.get(f"/api/v1/batches/{batch['id']}/files").json()["items"]
+    assert {file["name"] for file in files} == {name, "Éva.jpg"}

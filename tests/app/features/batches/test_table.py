@@ -1,7 +1,9 @@
 import pytest
 
 from app.features.batches.contents import Upload
-from app.features.batches.table import match_table
+from app.features.batches.table import batch_columns, match_table
+from app.platform.errors import Invalid
+from ml.tables.columns import LEAVE_OUT
 
 
 def matched(table, *names):
@@ -57,3 +59,33 @@ def test_two_columns_for_the_side_must_agree():
     filled, contradicted = matched("file,side,laterality\n1,,left\n2,right,L", "1.jpg", "2.jpg")
     assert filled.new.lesion.side == "left"
     assert "contradicts" in contradicted.error
+
+
+@pytest.mark.parametrize("heading", ["Hospital No", "NHS No.", "PID", "Chart number", "hospital_number"])
+def test_other_headings_for_the_patient(heading):
+    known, nobody = matched(f"file,{heading}\n1,A7\n2,-1", "1.jpg", "2.jpg")
+    assert (known.patient, nobody.patient, nobody.error) == (("A7", None), None, None)
+
+
+def test_a_second_series_of_identifiers_is_neither_mixed_in_nor_dropped():
+    both, second_only = matched("file,NHS No,Hospital No\n1,943,H1\n2,944,", "1.jpg", "2.jpg")
+    assert both.patient == ("H1", None)
+    assert 'but "NHS No" does' in second_only.error
+
+
+def test_a_childs_age_reaches_the_same_identifier_in_another_letter_case():
+    assert matched("file,mrn,age\n1,ab1,\n2,AB1,9", "1.jpg", "2.jpg")[0].new.patient.age == 9
+
+
+def test_a_column_that_may_name_patients_is_asked_about_and_the_answer_is_used():
+    table, images = Upload("t.csv", 0, b"Foto,Subject ID,Room\n1,S1,4".strip), [Upload("1.jpg", 0, bytes)]
+    columns = batch_columns(table)
+    assert [field.name for field in columns.missing] == ["image_id"]
+    assert [(column.heading, column.might_be.name) for column in columns.questions] == [
+        ("Subject ID", "patient_identifier")
+    ]
+    with pytest.raises(Invalid, match='looks like "patient_identifier"'):
+        match_table(table, images, {"Foto": "image_id"})
+    for answer, patient in (("patient_identifier", ("S1", None)), (LEAVE_OUT, None)):
+        matching = match_table(table, images, {"Foto": "image_id", "subject id": answer})
+        assert matching.entries[images[0]].patient == patient

@@ -100,8 +100,8 @@ def test_every_doubtful_row_is_named_and_nothing_is_imported(client, add):
         ",P9,back,,bcc": "No case has this patient",
         ",,back,,bcc": "no case id",
         "17,,,,bcc": "is not a case id",
-        ",P3,back,,no melanoma": "not a known diagnosis",
-        ",P3,back,,other": "whether it is cancer",
+        ",P3,back,,no melanoma": "names no diagnosis",
+        ",P3,back,,other": "needs a person",
         ",P3,back,,": "no diagnosis",
         ",P\0003,back,,bcc": "NUL",
     }
