@@ -22,6 +22,7 @@ from app.api import histology as histology_api
 from app.api import metrics as metrics_api
 from app.api import models as models_api
 from app.api import patients as patients_api
+from app.api import photos as photos_api
 from app.api import review as review_api
 from app.api import smart as smart_api
 from app.api import webhooks as webhooks_api
@@ -46,10 +47,12 @@ from app.pages import dashboard as dashboard_pages
 from app.pages import erasure as erasure_pages
 from app.pages import histology as histology_pages
 from app.pages import models as models_pages
+from app.pages import new_case as new_case_pages
 from app.pages import patients as patients_pages
 from app.pages import review as review_pages
 from app.pages import smart as smart_pages
 from app.pages import sso as sso_pages
+from app.pages import users as users_pages
 from app.pages import webhooks as webhooks_pages
 from app.pages.web.assets import STATIC_PATH, Assets
 from app.pages.web.error_pages import error_page
@@ -64,6 +67,7 @@ ROUTERS = (
     accounts_api.router,
     patients_api.router,
     care_api.router,
+    photos_api.router,
     histology_api.router,
     dashboard_api.router,
     audit_api.router,
@@ -72,13 +76,16 @@ ROUTERS = (
     webhooks_api.router,
     batches_api.router,
     smart_api.router,
+    smart_api.oauth_router,
     fhir_api.router,
     metrics_api.router,
     health.router,
     description.router,
+    new_case_pages.router,  # before the cases, or "new" would be read as an id
     cases_pages.router,
     review_pages.router,
     accounts_pages.router,
+    users_pages.router,
     patients_pages.router,
     care_pages.router,
     histology_pages.router,

@@ -16,7 +16,7 @@ from app.access.accounts.schemas import (
 )
 from app.access.local import keys, logins, password_links, users
 from app.http.dependencies import ThisClinic
-from app.http.logins import ThisCaller, hand_over_login
+from app.http.logins import ThisCaller, set_login_cookies
 from app.http.permissions import Admin, Clinician
 from app.http.routing import api_router
 
@@ -36,7 +36,7 @@ def change_password(
     """For a logged-in user; a key has no password. Ends all their logins, and sets a new login cookie."""
     current, new = change.current_password, change.password
     login = logins.change_password(clinic, actor, current=current, new=new, caller=caller)
-    return hand_over_login(request, Response(status_code=204), caller, login)
+    return set_login_cookies(request, Response(status_code=204), caller, login)
 
 
 @router.get("/users")

@@ -1,10 +1,9 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 from fastapi.responses import PlainTextResponse
 
-from app.api import photos as photo_api
 from app.chart.care import plans, worklists
 from app.chart.care.report import read_report
 from app.chart.care.worklists import WorkFilter, Worklist, WorkSummary
@@ -17,34 +16,34 @@ from app.http.routing import api_router
 from app.http.zones import ZoneAskedFor
 from app.platform.storage.paging import Page
 
-care = api_router("Care")
+router = api_router("Care")
 
 
-@care.post("/cases/{case_id}/plans", status_code=201)
+@router.post("/cases/{case_id}/plans", status_code=201)
 def record_plan(clinic: ThisClinic, actor: Clinician, case_id: UUID, new: NewPlan) -> CaseView:
     """Record what is to be done, with any recall. It signs the report, and leaves a referral in the queue."""
     return plans.record_plan(clinic, actor, case_id=case_id, new=new)
 
 
-@care.post("/cases/{case_id}/impressions", status_code=201)
+@router.post("/cases/{case_id}/impressions", status_code=201)
 def record_impression(clinic: ThisClinic, actor: Clinician, case_id: UUID, new: NewImpression) -> CaseView:
     """Record your own opinion. A cancer, or disagreeing with `likely_benign`, makes the case need a plan."""
     return plans.record_impression(clinic, actor, case_id=case_id, new=new)
 
 
-@care.post("/cases/{case_id}/seen")
+@router.post("/cases/{case_id}/seen")
 def mark_answer_seen(clinic: ThisClinic, actor: Clinician, case_id: UUID, seen: SeenAnswer) -> CaseView:
     """Take an expert's discharge off the list of answers. Other verdicts stay until they are acted on."""
     return plans.mark_answer_seen(clinic, actor, case_id=case_id, seen=seen)
 
 
-@care.get("/cases/{case_id}/note", response_class=PlainTextResponse)
+@router.get("/cases/{case_id}/note", response_class=PlainTextResponse)
 def read_chart_note(clinic: ThisClinic, actor: Clinician, case_id: UUID, zone: ZoneAskedFor) -> Response:
     """The case as plain text, for the patient's chart."""
     return PlainTextResponse(read_report(clinic, actor, case_id=case_id, zone=zone).note)
 
 
-@care.get("/cases/{case_id}/report.pdf", response_class=PdfResponse)
+@router.get("/cases/{case_id}/report.pdf", response_class=PdfResponse)
 async def read_pdf_report(
     clinic: ThisClinic, actor: Clinician, case_id: UUID, zone: ZoneAskedFor
 ) -> Response:
@@ -52,7 +51,7 @@ async def read_pdf_report(
     return await pdf_report(clinic, actor, case_id=case_id, zone=zone)
 
 
-@care.get("/worklists")
+@router.get("/worklists")
 def summarise_worklists(
     clinic: ThisClinic,
     actor: Clinician,
@@ -62,14 +61,9 @@ def summarise_worklists(
     return worklists.summarise_work(clinic, actor, mine=mine)
 
 
-@care.get("/worklists/{name}")
+@router.get("/worklists/{name}")
 def list_worklist(
     clinic: ThisClinic, actor: Clinician, name: Worklist, where: Annotated[WorkFilter, Query()]
 ) -> Page[CaseView]:
     """Recalls by date due, biopsies by time waited, and the rest by urgency and then age."""
     return worklists.list_work(clinic, actor, name=name, where=where)
-
-
-router = APIRouter()
-router.include_router(care)
-router.include_router(photo_api.router)

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from fastapi import Query, Request, Response
 
-from app.api.uploads import CaseUpload, FullUpload, ImageUpload, described, with_upload
+from app.api.uploads import CaseUpload, FullUpload, ImageUpload, openapi_body, with_upload
 from app.chart.cases import intake, reading
 from app.chart.schemas.cases import CaseFilter, CaseSearch, CaseView
 from app.http.dependencies import IdempotencyKey, ThisClinic
@@ -22,7 +22,7 @@ class JpegResponse(Response):
 
 
 @router.post(
-    "/cases", status_code=201, dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=described(FullUpload)
+    "/cases", status_code=201, dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=openapi_body(FullUpload)
 )
 async def create_case(
     clinic: ThisClinic,
@@ -48,7 +48,7 @@ async def create_case(
     return created
 
 
-@router.post("/assess", dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=described(CaseUpload))
+@router.post("/assess", dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=openapi_body(CaseUpload))
 async def assess_without_storing(
     clinic: ThisClinic, actor: SearchingClinician, request: Request
 ) -> Assessment:
@@ -91,7 +91,7 @@ def read_image(
 
 
 @router.post(
-    "/cases/{case_id}/retake", dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=described(ImageUpload)
+    "/cases/{case_id}/retake", dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=openapi_body(ImageUpload)
 )
 async def retake_image(clinic: ThisClinic, actor: Clinician, request: Request, case_id: UUID) -> CaseView:
     """Assess a new photo with the findings already entered."""

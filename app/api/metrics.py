@@ -15,7 +15,7 @@ router = api_router("Operations", prefix="")
 
 @router.get("/metrics", dependencies=[PUBLIC], response_class=PlainTextResponse, include_in_schema=False)
 def read_metrics(request: Request, clinic: ThisClinic) -> bytes:
-    """It has a token of its own: any API key would also let the scraper read cases."""
+    """It has its own token, since any API key would also let the scraper read cases."""
     token, sent = clinic.settings.metrics_token, request.headers.get("Authorization", "")
     if not (token and compare_digest(sent.encode(), f"Bearer {token.get_secret_value()}".encode())):
         raise NotSignedIn("Set LESIONWISE_METRICS_TOKEN, and send it as `Authorization: Bearer TOKEN`.")

@@ -1,7 +1,7 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import Form, Request, Response
 from fastapi.responses import JSONResponse
 
 from app.access.smart import clients, tokens
@@ -22,36 +22,36 @@ from app.http.urls import TOKEN_PATH, public_url
 _GRANT_TYPE = "client_credentials"
 _ASSERTION_TYPE = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
 _MAX_SCOPE_LENGTH = 2000
-rest = api_router("SMART backend services")
-oauth = api_router("SMART backend services", prefix="")
+router = api_router("SMART backend services")
+oauth_router = api_router("SMART backend services", prefix="")
 
 
-@rest.get("/clients")
+@router.get("/clients")
 def list_clients(clinic: ThisClinic, _actor: Admin) -> list[ClientView]:
     """Every SMART client, revoked ones included."""
     return clients.list_clients(clinic)
 
 
-@rest.post("/clients", status_code=201)
+@router.post("/clients", status_code=201)
 def register_client(clinic: ThisClinic, actor: Admin, new: NewClient) -> ClientView:
     """Register a system by its public keys. The `id` in the answer is its `client_id`."""
     return clients.register_client(clinic, actor, new=new)
 
 
-@rest.patch("/clients/{client_id}")
+@router.patch("/clients/{client_id}")
 def replace_client_keys(clinic: ThisClinic, actor: Admin, client_id: UUID, new: ClientKeys) -> ClientView:
     """Replace the client's key set, and end its tokens."""
     return clients.replace_keys(clinic, actor, client_id=client_id, new=new)
 
 
-@rest.delete("/clients/{client_id}")
+@router.delete("/clients/{client_id}")
 def revoke_client(clinic: ThisClinic, actor: Admin, client_id: UUID) -> ClientView:
     """Stop the client and its tokens from working, at once and for good."""
     return clients.revoke_client(clinic, actor, client_id=client_id)
 
 
-@oauth.get("/.well-known/smart-configuration", dependencies=[PUBLIC], include_in_schema=False)
-@oauth.get("/fhir/.well-known/smart-configuration", dependencies=[PUBLIC])
+@oauth_router.get("/.well-known/smart-configuration", dependencies=[PUBLIC], include_in_schema=False)
+@oauth_router.get("/fhir/.well-known/smart-configuration", dependencies=[PUBLIC])
 def read_smart_configuration(request: Request) -> SmartConfiguration:
     """Where and how to ask for a token."""
     return SmartConfiguration(
@@ -65,7 +65,7 @@ def read_smart_configuration(request: Request) -> SmartConfiguration:
     )
 
 
-@oauth.post(
+@oauth_router.post(
     TOKEN_PATH,
     dependencies=[SIGNED_BODY],
     response_model=IssuedToken,
@@ -97,8 +97,3 @@ def issue_token(
 
 def _refuse(error: str, description: str) -> Response:
     return JSONResponse({"error": error, "error_description": description}, 400)
-
-
-router = APIRouter()
-router.include_router(rest)
-router.include_router(oauth)

@@ -36,7 +36,7 @@ class FullUpload(CaseUpload):
 Upload = TypeVar("Upload", bound=ImageUpload)
 
 
-def described(kind: type[ImageUpload]) -> dict[str, Any]:
+def openapi_body(kind: type[ImageUpload]) -> dict[str, Any]:
     """The OpenAPI request body, which FastAPI cannot derive for two encodings."""
     file = {"type": "string", "format": "binary"}
     every_part = {
@@ -55,7 +55,7 @@ def described(kind: type[ImageUpload]) -> dict[str, Any]:
 
 
 async def with_upload(request: Request, kind: type[Upload], work: Callable[[Upload], Result]) -> Result:
-    """Runs `work` through the gate. An image waiting on disk is read only when its turn comes."""
+    """Run `work` on the upload, in the inference gate. The image is not read into memory until then."""
     gate, media_type = clinic_of(request).gate, media_type_of(request)
     if media_type == _JSON:
         async with spooled_body(request) as body:

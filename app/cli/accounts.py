@@ -6,7 +6,7 @@ from uuid import UUID
 import typer
 
 from app.access.accounts.actor import Role
-from app.cli.opening import open_clinic, using_storage
+from app.cli.context import open_clinic, using_storage
 from app.cli.serve import local_url
 from app.platform.errors import NotFound
 

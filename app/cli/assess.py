@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.opening import reporting_bad_bundle
+from app.cli.context import reporting_bad_bundle
 from app.platform.errors import Invalid
 from app.platform.inference.file_results import COLUMNS, FileResult
 from app.platform.spreadsheet import SpreadsheetWriter

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.opening import reporting_bad_bundle
+from app.cli.context import reporting_bad_bundle
 from app.platform.errors import Invalid, Unavailable
 from ml.serving.recipe import RECIPES, Part, Recipe
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.opening import open_clinic, reporting_bad_bundle, using_storage
+from app.cli.context import open_clinic, reporting_bad_bundle, using_storage
 from app.platform.errors import Unavailable
 
 DEFAULT_HOST = "127.0.0.1"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.opening import using_storage
+from app.cli.context import using_storage
 
 if TYPE_CHECKING:
     from app.features.backup.transfer import Transfer

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Depends, Path, Request, Response
 from app.fhir.capability import capability_statement
 from app.fhir.elements import resource
 from app.fhir.example import BUNDLE
-from app.fhir.kinds import CODE_SYSTEM, KINDS, CaseKind, Kind
 from app.fhir.query import MAX_COUNT, SORTS, Query, Terms
+from app.fhir.resource_types import CODE_SYSTEM, RESOURCE_TYPES, CaseResourceType, ResourceType
 from app.fhir.responses import FHIR_PREFIX, MEDIA_TYPE, FhirResource, FhirResponse, base_url, searchset
 from app.fhir.search import read_binary, read_resource, search
 from app.fhir.submission import submit_bundle, transaction_response
@@ -88,7 +88,7 @@ async def _terms(request: Request) -> Terms:
 SearchTerms = Annotated[Terms, Depends(_terms)]
 
 
-def _serve(kind: Kind) -> None:
+def _add_routes(kind: ResourceType) -> None:
     def read(clinic: ThisClinic, request: Request, id: Annotated[str, Path()]) -> Response:
         actor = getattr(request.state, "actor", None)
         return FhirResponse(read_resource(clinic, actor, kind=kind, resource_id=id))
@@ -129,12 +129,12 @@ def _serve(kind: Kind) -> None:
     )(read)
 
 
-def _search_schemas(kind: Kind) -> dict[str, dict[str, Any]]:
+def _search_schemas(kind: ResourceType) -> dict[str, dict[str, Any]]:
     schemas: dict[str, dict[str, Any]] = {
         name: {"type": "string", "description": parameter.documentation}
         for name, parameter in kind.parameters.items()
     }
-    if isinstance(kind, CaseKind):
+    if isinstance(kind, CaseResourceType):
         schemas["_count"] = {
             "type": "integer",
             "minimum": 1,
@@ -146,5 +146,5 @@ def _search_schemas(kind: Kind) -> dict[str, dict[str, Any]]:
     return schemas
 
 
-for served in KINDS.values():
-    _serve(served)
+for served in RESOURCE_TYPES.values():
+    _add_routes(served)

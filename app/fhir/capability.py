@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 from app.fhir.elements import HL7_SYSTEMS, Json, concept, resource
-from app.fhir.kinds import KINDS, CaseKind, Kind
+from app.fhir.resource_types import RESOURCE_TYPES, CaseResourceType, ResourceType
 from app.fhir.responses import FHIR_PREFIX, MEDIA_TYPE
 from app.http.urls import TOKEN_PATH
 from app.platform.storage.tables import now
@@ -40,15 +40,15 @@ def capability_statement(base: str) -> Json:
             {
                 "mode": "server",
                 "security": security,
-                "resource": [*map(_capability, KINDS.values()), binary],
+                "resource": [*map(_capability, RESOURCE_TYPES.values()), binary],
                 "interaction": [{"code": "transaction", "documentation": "Submits one case."}],
             }
         ],
     )
 
 
-def _capability(kind: Kind) -> Json:
-    includes = kind.includes if isinstance(kind, CaseKind) else {}
+def _capability(kind: ResourceType) -> Json:
+    includes = kind.includes if isinstance(kind, CaseResourceType) else {}
     return {
         "type": kind.name,
         "documentation": kind.summary,

@@ -19,7 +19,7 @@ def resource(kind: str, resource_id: object, /, **elements: Any) -> Json:
 
 
 def tidy(value: Any) -> Any:
-    """FHIR allows no nulls, empty text, arrays or objects, nor controls or unusual spaces."""
+    """Drop what FHIR forbids: nulls, empty values, control characters and unusual spaces."""
     match value:
         case dict():
             return {name: kept for name in value if (kept := tidy(value[name])) is not None} or None
@@ -45,7 +45,7 @@ def uuid_identifier(value: object) -> Json:
 
 
 def person(account: AccountName | None) -> Json | None:
-    """Staff are named in place: they are not resources here."""
+    """A reference by identifier and name, since no Practitioner resources are served."""
     return {"identifier": uuid_identifier(account.id), "display": account.name} if account else None
 
 

@@ -1,4 +1,4 @@
-"""A submitted Bundle. Standard elements that change no result are dropped, and unknown ones refused."""
+"""A submitted Bundle. Standard elements that affect no result are ignored; unknown ones are refused."""
 
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -59,8 +59,8 @@ class Note(BaseModel):
     text: Prose
 
 
-class Incoming(InputModel):
-    unused: ClassVar[str] = ""
+class IncomingResource(InputModel):
+    unused: ClassVar[str] = ""  # the elements to ignore, separated by white space
 
     id: str | None = None
 
@@ -73,7 +73,7 @@ class Incoming(InputModel):
         return {name: sent[name] for name in sent if name not in unused and not name.startswith("_")}
 
 
-class Patient(Incoming):
+class Patient(IncomingResource):
     unused = """active name telecom deceasedBoolean deceasedDateTime address maritalStatus photo contact link
         multipleBirthBoolean multipleBirthInteger communication generalPractitioner managingOrganization"""
 
@@ -83,7 +83,7 @@ class Patient(Incoming):
     birthDate: str | None = None
 
 
-class AboutPatient(Incoming):
+class AboutPatient(IncomingResource):
     subject: Reference | None = None
 
 
@@ -99,7 +99,7 @@ class Media(AboutPatient):
     content: Attachment
 
 
-class Binary(Incoming):
+class Binary(IncomingResource):
     unused = "contentType securityContext"
 
     resourceType: Literal["Binary"]
@@ -131,7 +131,7 @@ class ServiceRequest(AboutPatient):
 
 
 class DiagnosticReport(AboutPatient):
-    """A placeholder, which the answer fills."""
+    """Sent only to give the case an identifier and to get the report back in the response."""
 
     unused = "status basedOn category code encounter effectiveDateTime performer result media"
 
@@ -156,7 +156,7 @@ class Entry(BaseModel):
         return address is not None and address in (self.fullUrl, relative)
 
 
-class Bundle(Incoming):
+class Bundle(IncomingResource):
     unused = "timestamp link signature"
 
     resourceType: Literal["Bundle"]

@@ -1,4 +1,4 @@
-"""Search parameters. Each picks cases in SQL, or resources among a case's, or both."""
+"""Search parameters. Each filters cases in SQL, or the resources made from a case, or both."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,26 +19,29 @@ from app.fhir.terminology import EXTERNAL_ID
 from app.fhir.values import Token, compare_time, uuids
 
 Where = Callable[[list[str]], Condition]
-Keeps = Callable[[Json], bool]
+Predicate = Callable[[Json], bool]
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """Both functions take a parameter's values, any of which may match, and raise ValueError for bad ones."""
+    """`where` gives an SQL condition on cases, and `predicate` a test of each resource.
+
+    Both take the parameter's values, any of which may match, and raise ValueError for a malformed one.
+    """
 
     type: Literal["token", "reference", "date", "uri"]
     documentation: str
     where: Where | None = None
-    keeps: Callable[[list[str]], Keeps] | None = None
-    narrow: bool = False  # matches a few cases, so its index leads the query
+    predicate: Callable[[list[str]], Predicate] | None = None
+    selective: bool = False  # matches few cases, so the query should start from its index
 
 
-def _has_id(values: list[str]) -> Keeps:
+def _has_id(values: list[str]) -> Predicate:
     return lambda built: built["id"] in values
 
 
 def by_id(where: Where | None = None) -> Parameter:
-    return Parameter("token", "The resource's id.", where, _has_id, narrow=True)
+    return Parameter("token", "The resource's id.", where, _has_id, selective=True)
 
 
 def case_with_id(values: list[str]) -> Condition:
@@ -89,57 +92,57 @@ def by_time(column: InstrumentedAttribute[datetime], documentation: str) -> Para
     return Parameter("date", documentation, lambda values: or_(*(compare_time(column, v) for v in values)))
 
 
-def _admitted(values: list[str], system: str, codes: Any) -> list[Any]:
+def _matching_codes(values: list[str], system: str, codes: Any) -> list[Any]:
     tokens = [Token.of(value) for value in values]
-    return [code for code in codes if any(token.admits(system, code) for token in tokens)]
+    return [code for code in codes if any(token.matches(system, code) for token in tokens)]
 
 
 def by_signoff(system: str) -> Parameter:
     return Parameter(
-        "token", ", ".join(Signoff), lambda values: Case.signoff.in_(_admitted(values, system, Signoff))
+        "token", ", ".join(Signoff), lambda values: Case.signoff.in_(_matching_codes(values, system, Signoff))
     )
 
 
 def by_status(system: str, statuses: tuple[str, ...], *, while_queued: tuple[str, ...] = ()) -> Parameter:
     def where(values: list[str]) -> Condition:
-        if not (sought := set(_admitted(values, system, statuses))):
+        if not (sought := set(_matching_codes(values, system, statuses))):
             return false()
         return Case.status == CaseStatus.AWAITING_REVIEW if sought <= set(while_queued) else true()
 
-    def keeps(values: list[str]) -> Keeps:
-        sought = _admitted(values, system, statuses)
+    def predicate(values: list[str]) -> Predicate:
+        sought = _matching_codes(values, system, statuses)
         return lambda built: built["status"] in sought
 
-    return Parameter("token", ", ".join(statuses), where, keeps)
+    return Parameter("token", ", ".join(statuses), where, predicate)
 
 
-def _has_code(values: list[str]) -> Keeps:
+def _has_code(values: list[str]) -> Predicate:
     tokens = [Token.of(value) for value in values]
     return lambda built: any(
-        token.admits(coding["system"], coding["code"])
+        token.matches(coding["system"], coding["code"])
         for coding in built["code"]["coding"]
         for token in tokens
     )
 
 
-def _serves_request(values: list[str]) -> Keeps:
+def _serves_request(values: list[str]) -> Predicate:
     return _has_id([str(referral_id) for referral_id in uuids(values, "ServiceRequest")])
 
 
-SUBJECT = Parameter("reference", "The Patient.", case_with_subject, narrow=True)
+SUBJECT = Parameter("reference", "The Patient.", case_with_subject, selective=True)
 PATIENT_IDENTIFIER = Parameter(
     "token",
     "The patient's identifier: `value` or `system|value`.",
     _case_with_patient_identifier,
-    narrow=True,
+    selective=True,
 )
 CASE_IDENTIFIER = Parameter(
-    "token", "The case's external id, or `urn:uuid:` and its id.", _case_with_identifier, narrow=True
+    "token", "The case's external id, or `urn:uuid:` and its id.", _case_with_identifier, selective=True
 )
 DATE = by_time(Case.created_at, "When the case was created.")
 LAST_UPDATED = by_time(Case.updated_at, "When the case last changed.")
-CODE = Parameter("token", "`code` or `system|code`.", keeps=_has_code)
-MEDIA = Parameter("reference", "One of the case's images.", case_with_image, narrow=True)
-BASED_ON = Parameter("reference", "One of the case's referrals.", case_with_referral, narrow=True)
-FOCUS = Parameter("reference", "The ServiceRequest.", case_with_referral, _serves_request, narrow=True)
-URL = Parameter("uri", "The canonical URL.", keeps=lambda values: lambda built: built["url"] in values)
+CODE = Parameter("token", "`code` or `system|code`.", predicate=_has_code)
+MEDIA = Parameter("reference", "One of the case's images.", case_with_image, selective=True)
+BASED_ON = Parameter("reference", "One of the case's referrals.", case_with_referral, selective=True)
+FOCUS = Parameter("reference", "The ServiceRequest.", case_with_referral, _serves_request, selective=True)
+URL = Parameter("uri", "The canonical URL.", predicate=lambda values: lambda built: built["url"] in values)

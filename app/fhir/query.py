@@ -1,21 +1,20 @@
-"""A search as it was asked. What is not understood is refused: ignoring it would widen the result."""
+"""A parsed search. An unknown parameter is refused, since ignoring it would widen the result."""
 
 import re
-from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 from uuid import UUID
 
 from pydantic import TypeAdapter
-from pydantic_core import to_json
 
 from app.chart.cases.reading import Condition
-from app.fhir.kinds import CaseKind, Kind
-from app.fhir.parameters import LAST_UPDATED, Keeps
+from app.fhir.parameters import LAST_UPDATED, Predicate
+from app.fhir.resource_types import CaseResourceType, ResourceType
 from app.fhir.values import split
 from app.platform.errors import BadRequest
 from app.platform.schemas import Instant
+from app.platform.storage.paging import decode_cursor, encode_cursor
 
 Terms = Sequence[tuple[str, str]]
 CURSOR = "_cursor"
@@ -27,7 +26,7 @@ _JSON_FORMATS = ("json", "application/json", "application/fhir+json", "applicati
 
 
 class Position(NamedTuple):
-    """The last resource of a page."""
+    """The last resource of a page, after which the next page starts."""
 
     time: Instant
     case_id: UUID
@@ -35,7 +34,7 @@ class Position(NamedTuple):
 
     @property
     def cursor(self) -> str:
-        return urlsafe_b64encode(to_json(tuple(self))).decode().rstrip("=")
+        return encode_cursor(self)
 
 
 _POSITION = TypeAdapter(Position)
@@ -43,18 +42,19 @@ _POSITION = TypeAdapter(Position)
 
 @dataclass
 class Query:
-    kind: Kind
-    narrow: list[Condition] = field(default_factory=list)
-    changed: list[Condition] = field(default_factory=list)
-    broad: list[Condition] = field(default_factory=list)
-    keeps: list[Keeps] = field(default_factory=list)
+    kind: ResourceType
+    # The SQL conditions are grouped so that the search can choose its index.
+    selective: list[Condition] = field(default_factory=list)  # each matches a few cases
+    changed: list[Condition] = field(default_factory=list)  # on `_lastUpdated`
+    broad: list[Condition] = field(default_factory=list)  # the rest
+    predicates: list[Predicate] = field(default_factory=list)
     included: set[str] = field(default_factory=set)
     count: int = 50
     sort: str = ""
     after: Position | None = None
 
     @classmethod
-    def of(cls, kind: Kind, terms: Terms) -> Self:
+    def of(cls, kind: ResourceType, terms: Terms) -> Self:
         text = ",".join(name + value for name, value in terms)
         if len(text) > _MAX_CHARACTERS or text.count(",") >= _MAX_VALUES:
             message = f"A search takes at most {_MAX_VALUES} values and {_MAX_CHARACTERS:,} characters."
@@ -78,21 +78,21 @@ class Query:
                 if not re.fullmatch("[1-9][0-9]{0,8}", value):
                     raise ValueError("It must be a whole number from 1.")
                 self.count = min(int(value), MAX_COUNT)
-            case "_sort" if isinstance(self.kind, CaseKind):
+            case "_sort" if isinstance(self.kind, CaseResourceType):
                 if value not in SORTS:
                     raise ValueError(f"Sort by one of: {', '.join(SORTS)}.")
                 self.sort = value
-            case "_include" if isinstance(self.kind, CaseKind):
+            case "_include" if isinstance(self.kind, CaseResourceType):
                 self._include(self.kind, value)
             case "_cursor":
                 try:
-                    self.after = _POSITION.validate_json(urlsafe_b64decode(value + "=="))
+                    self.after = decode_cursor(value, _POSITION)
                 except ValueError:
                     raise ValueError("Follow the `next` link as it was given.") from None
             case _:
                 self._filter(name, value)
 
-    def _include(self, kind: CaseKind, value: str) -> None:
+    def _include(self, kind: CaseResourceType, value: str) -> None:
         offered = {f"{kind.name}:{name}": element for name, element in kind.includes.items()}
         if value in ("*", f"{kind.name}:*"):
             self.included.update(offered.values())
@@ -110,8 +110,12 @@ class Query:
             raise ValueError("A value must not be empty, nor contain the NUL character.")
         if parameter.where:
             group = (
-                self.narrow if parameter.narrow else self.changed if parameter is LAST_UPDATED else self.broad
+                self.selective
+                if parameter.selective
+                else self.changed
+                if parameter is LAST_UPDATED
+                else self.broad
             )
             group.append(parameter.where(values))
-        if parameter.keeps:
-            self.keeps.append(parameter.keeps(values))
+        if parameter.predicate:
+            self.predicates.append(parameter.predicate(values))

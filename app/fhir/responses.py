@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from app.fhir.elements import Json, address_of, resource
 from app.fhir.query import CURSOR, Terms
-from app.fhir.search import Found
+from app.fhir.search import SearchResult
 from app.http.urls import public_url
 from app.platform.errors import AppError
 
@@ -49,7 +49,7 @@ def base_url(request: Request) -> str:
     return public_url(request, FHIR_PREFIX)
 
 
-def searchset(request: Request, kind: str, terms: Terms, found: Found) -> Response:
+def searchset(request: Request, kind: str, terms: Terms, found: SearchResult) -> Response:
     base = base_url(request)
     pages = {"self": terms}
     if found.last:

@@ -12,24 +12,31 @@ from app.chart.cases.models import Case
 from app.chart.cases.reading import audit_reads, cases_led_by, changed_cases, read_image
 from app.chart.schemas.cases import CaseView
 from app.fhir.elements import Json, address_of
-from app.fhir.kinds import CASE_KINDS, KINDS, PATIENT, CaseKind, Kind, ListedKind
 from app.fhir.parameters import case_with_image
 from app.fhir.query import MAX_COUNT, Position, Query
+from app.fhir.resource_types import (
+    CASE_RESOURCE_TYPES,
+    PATIENT,
+    RESOURCE_TYPES,
+    CaseResourceType,
+    CatalogueResourceType,
+    ResourceType,
+)
 from app.fhir.subjects import device
 from app.platform.clinic import Clinic
 from app.platform.errors import NotFound
 
-_PAST_EVERY_ID = "~"
+_PAST_EVERY_ID = "~"  # sorts after any resource id
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     matches: list[Json]
     included: list[Json] = field(default_factory=list)
     last: Position | None = None  # where the next page starts, if there may be one
 
 
-def read_resource(clinic: Clinic, actor: Actor | None, *, kind: Kind, resource_id: str) -> Json:
+def read_resource(clinic: Clinic, actor: Actor | None, *, kind: ResourceType, resource_id: str) -> Json:
     for built in search(clinic, actor, query=_with_ids(kind, [resource_id]), action="case.viewed").matches:
         return built
     raise NotFound(f"There is no such {kind.name}.")
@@ -43,11 +50,13 @@ def read_binary(clinic: Clinic, actor: Actor, *, image_id: UUID) -> bytes:
     return read_image(clinic, actor, case_id=case.id, image_id=image_id)
 
 
-def search(clinic: Clinic, actor: Actor | None, *, query: Query, action: str = "case.listed") -> Found:
-    kind = KINDS[query.kind.name]
-    if isinstance(kind, ListedKind):
-        return Found([built for built in kind.every(clinic) if all(keeps(built) for keeps in query.keeps)])
-    assert actor is not None  # only listed kinds are public
+def search(clinic: Clinic, actor: Actor | None, *, query: Query, action: str = "case.listed") -> SearchResult:
+    kind = RESOURCE_TYPES[query.kind.name]
+    if isinstance(kind, CatalogueResourceType):
+        return SearchResult(
+            [built for built in kind.every(clinic) if all(predicate(built) for predicate in query.predicates)]
+        )
+    assert actor is not None  # only a catalogue can be public
     page, last = _page(clinic, actor, kind, query)
     cases = {case.id: case for case, _ in page}
     audit_reads(clinic, actor, cases, action=action)
@@ -55,27 +64,27 @@ def search(clinic: Clinic, actor: Actor | None, *, query: Query, action: str = "
     wanted = {
         address for built in matches for name in query.included for address in _references(built.get(name))
     }
-    return Found(matches, list(_included(clinic, actor, wanted, list(cases.values()))), last)
+    return SearchResult(matches, list(_included(clinic, actor, wanted, list(cases.values()))), last)
 
 
-def _with_ids(kind: Kind, ids: list[str]) -> Query:
+def _with_ids(kind: ResourceType, ids: list[str]) -> Query:
     parameter = kind.parameters["_id"]
-    narrow = [parameter.where(ids)] if parameter.where else []
-    return Query(kind, narrow, keeps=[lambda built: built["id"] in ids], count=len(ids), sort="-date")
+    selective = [parameter.where(ids)] if parameter.where else []
+    return Query(kind, selective, predicates=[lambda built: built["id"] in ids], count=len(ids), sort="-date")
 
 
 def _page(
-    clinic: Clinic, actor: Actor, kind: CaseKind, query: Query
+    clinic: Clinic, actor: Actor, kind: CaseResourceType, query: Query
 ) -> tuple[list[tuple[CaseView, Json]], Position | None]:
-    """Looks through a bounded number of cases, so a rare code can give a short page that is not the last."""
+    """Only so many cases are examined, so a rare code can give a short page that is not the last."""
     page, last = _page_among(clinic, actor, kind, query, limit=2 + query.count)
-    if query.keeps and last and last.resource_id == _PAST_EVERY_ID:  # the first few did not fill it
+    if query.predicates and last and last.resource_id == _PAST_EVERY_ID:  # the first few did not fill it
         return _page_among(clinic, actor, kind, query, limit=2 + MAX_COUNT)
     return page, last
 
 
 def _page_among(
-    clinic: Clinic, actor: Actor, kind: CaseKind, query: Query, *, limit: int
+    clinic: Clinic, actor: Actor, kind: CaseResourceType, query: Query, *, limit: int
 ) -> tuple[list[tuple[CaseView, Json]], Position | None]:
     with clinic.db.read() as session:
         rows = session.execute(_in_order(actor, kind, query, limit)).all()
@@ -85,7 +94,7 @@ def _page_among(
         case = CaseView.of(row)
         shown = query.after.resource_id if query.after and query.after[:2] == (time, case.id) else ""
         for built in sorted(kind.of_case(case), key=lambda built: built["id"]):
-            if built["id"] > shown and all(keeps(built) for keeps in query.keeps):
+            if built["id"] > shown and all(predicate(built) for predicate in query.predicates):
                 if len(page) == query.count:
                     return page, last
                 page.append((case, built))
@@ -93,21 +102,21 @@ def _page_among(
     return page, Position(rows[-1][1], rows[-1][0].id, _PAST_EVERY_ID) if len(rows) == limit else None
 
 
-def _in_order(actor: Actor, kind: CaseKind, query: Query, limit: int) -> Select[Case, Any]:
+def _in_order(actor: Actor, kind: CaseResourceType, query: Query, limit: int) -> Select[Case, Any]:
     by_change, descending = "_lastUpdated" in query.sort, query.sort.startswith("-")
     column = Case.updated_at if by_change else Case.created_at
     key, resumed = tuple_(column, Case.id), []
     if after := query.after:
         start = tuple_(literal(after.time, column.type), literal(after.case_id, Case.id.type))
         resumed.append(key <= start if descending else key >= start)
-    if query.narrow:
-        cases = cases_led_by(actor, query.narrow, [*query.changed, *query.broad, *resumed])
+    if query.selective:
+        cases = cases_led_by(actor, query.selective, [*query.changed, *query.broad, *resumed])
     elif by_change:
         cases = changed_cases(actor, [*query.changed, *resumed], query.broad)
     else:
         cases = cases_led_by(actor, [], [*query.changed, *query.broad, *resumed])
     order = (column.desc(), Case.id.desc()) if descending else (column, Case.id)
-    # Ids first: with nothing joined, SQLite stops early in each of several statuses, and sorts few.
+    # The ids are selected first, without joins, so that SQLite can stop at the limit and sort few rows.
     ids = cases.where(kind.among(actor)).with_only_columns(Case.id).order_by(*order).limit(limit)
     return select(Case, column).where(Case.id.in_(ids.correlate(None))).order_by(*order)
 
@@ -128,7 +137,7 @@ def _included(clinic: Clinic, actor: Actor, addresses: set[str], cases: list[Cas
         yield from search(clinic, actor, query=_with_ids(PATIENT, patient_ids)).matches
     names = {address.partition("/")[0] for address in addresses}
     offered = [device(version) for version in sorted({case.assessment.model_version for case in cases})]
-    for kind in CASE_KINDS:
+    for kind in CASE_RESOURCE_TYPES:
         if kind.name in names and kind is not PATIENT:
             offered += [built for case in cases for built in kind.of_case(case)]
     yield from (built for built in offered if address_of(built) in addresses)

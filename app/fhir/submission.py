@@ -1,4 +1,4 @@
-"""A transaction Bundle becomes one case. Run this through the gate."""
+"""A transaction Bundle becomes one case. It runs the model, so call it through the inference gate."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ from app.platform.errors import AppError
 def submit_bundle(
     clinic: Clinic, actor: Actor, *, sent: Any, idempotency_key: str | None
 ) -> tuple[CaseView, incoming.Bundle]:
-    """With neither a key nor an identifier, a retry is known by its content."""
+    """A retry is recognised by its key, or else by the Bundle's identifier, or else by its content."""
     bundle = parse_bundle(sent)
     translation = Translation.of(bundle)
     try:
@@ -29,7 +29,7 @@ def submit_bundle(
         key = idempotency_key or (f"bundle {named}" if named else ByContent("bundle"))
         return intake.create_case(clinic, actor, image=image, new=new, idempotency_key=key), bundle
     except AppError as refusal:
-        refusal.fields = [translation.placed(fault) for fault in refusal.fields]
+        refusal.fields = [translation.locate(fault) for fault in refusal.fields]
         raise
 
 
@@ -39,7 +39,7 @@ def transaction_response(base: str, case: CaseView, bundle: incoming.Bundle) -> 
     return resource("Bundle", None, type="transaction-response", entry=entries)
 
 
-def _outcome(base: str, case: CaseView, sent: incoming.Incoming) -> Json:
+def _outcome(base: str, case: CaseView, sent: incoming.IncomingResource) -> Json:
     stored: list[Json]
     match sent:
         case incoming.Binary():
@@ -58,9 +58,8 @@ def _outcome(base: str, case: CaseView, sent: incoming.Incoming) -> Json:
     if not stored:  # such as a finding that was not assessed
         return {"response": {"status": "200 OK"}}
     address = address_of(stored[0])
-    status = (
-        "200 OK" if isinstance(sent, incoming.Patient) else "201 Created"
-    )  # a patient may be known already
+    # A patient may be known already.
+    status = "200 OK" if isinstance(sent, incoming.Patient) else "201 Created"
     return {
         "fullUrl": f"{base}/{address}",
         "resource": stored[0],

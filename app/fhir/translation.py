@@ -1,4 +1,4 @@
-"""From a submitted Bundle to an image and a case. Every fault names its place in the Bundle."""
+"""From a submitted Bundle to an image and a case. Every error gives its path in the Bundle."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -57,7 +57,7 @@ class Translation:
     image: bytes = b""
     values: dict[str, Any] = field(default_factory=dict)  # by path in the new case
     sources: dict[str, str] = field(default_factory=dict)  # where the Bundle gave each
-    _place: str = "Bundle"
+    _path: str = "Bundle"
 
     @classmethod
     def of(cls, bundle: incoming.Bundle) -> Self:
@@ -65,7 +65,7 @@ class Translation:
         translation._check_counts()
         for index, entry in enumerate(bundle.entry):
             with translation._at(f"Bundle.entry[{index}].resource"):
-                translation._take(entry.resource)
+                translation._read(entry.resource)
         return translation
 
     def new_case(self) -> NewCase:
@@ -78,20 +78,20 @@ class Translation:
         except ValidationError as error:
             raise Invalid.from_pydantic(error.errors()) from None
 
-    def placed(self, fault: FieldError) -> FieldError:
-        """A fault in the case, pointed at the Bundle."""
+    def locate(self, fault: FieldError) -> FieldError:
+        """Point an error in the case at the element of the Bundle that gave the value."""
         return FieldError(field=self.sources.get(fault.field, fault.field), message=fault.message)
 
     @contextmanager
     def _at(self, place: str) -> Iterator[None]:
-        outer, self._place = self._place, place if place.startswith("Bundle") else f"{self._place}.{place}"
+        outer, self._path = self._path, place if place.startswith("Bundle") else f"{self._path}.{place}"
         try:
             yield
         except ValueError as error:
-            raise Invalid(str(error), field=self._place) from None
-        self._place = outer
+            raise Invalid(str(error), field=self._path) from None
+        self._path = outer
 
-    def _entries(self, kind: type[incoming.Incoming]) -> list[incoming.Entry]:
+    def _entries(self, kind: type[incoming.IncomingResource]) -> list[incoming.Entry]:
         return [entry for entry in self.bundle.entry if isinstance(entry.resource, kind)]
 
     def _check_counts(self) -> None:
@@ -104,9 +104,9 @@ class Translation:
         if value is not None:
             if self.values.setdefault(path, value) != value:
                 raise ValueError(f"This contradicts {self.sources[path]}.")
-            self.sources.setdefault(path, self._place)
+            self.sources.setdefault(path, self._path)
 
-    def _take(self, sent: incoming.Incoming) -> None:
+    def _read(self, sent: incoming.IncomingResource) -> None:
         if isinstance(sent, incoming.AboutPatient) and sent.subject:
             with self._at("subject"):
                 if not any(e.is_named_by(sent.subject.reference) for e in self._entries(incoming.Patient)):
@@ -117,12 +117,12 @@ class Translation:
                 self._set("lesion.site", place.site)
                 self._set("lesion.side", place.side)
         if isinstance(sent, incoming.Media | incoming.DiagnosticReport):
-            self._take_external_id(sent)
+            self._read_external_id(sent)
         match sent:
             case incoming.Patient():
-                self._take_patient(sent)
+                self._read_patient(sent)
             case incoming.Media():
-                self._take_image(sent.content)
+                self._read_image(sent.content)
             case incoming.Observation():
                 with self._at("code"):
                     path = field_of(sent)
@@ -131,7 +131,7 @@ class Translation:
                 self._set("concern.asks_expert", True)
                 self._set("question", "\n".join(note.text for note in sent.note))
 
-    def _take_external_id(self, sent: incoming.Media | incoming.DiagnosticReport) -> None:
+    def _read_external_id(self, sent: incoming.Media | incoming.DiagnosticReport) -> None:
         """The report's identifier, or else the image's."""
         if sent.identifier and (
             isinstance(sent, incoming.DiagnosticReport) or "external_id" not in self.values
@@ -139,7 +139,7 @@ class Translation:
             theirs = [identifier for identifier in sent.identifier if identifier.system != URI_SYSTEM]
             self.values["external_id"] = (theirs or sent.identifier)[0].value
 
-    def _take_image(self, content: incoming.Attachment) -> None:
+    def _read_image(self, content: incoming.Attachment) -> None:
         attached = [
             entry.resource.data
             for entry in self.bundle.entry
@@ -148,9 +148,9 @@ class Translation:
         with self._at("content"):
             if not (content.data or attached):
                 raise ValueError("Put the image in `data`, or in a Binary of this Bundle. No URL is fetched.")
-            self.image, self.sources["image"] = content.data or attached[0], self._place
+            self.image, self.sources["image"] = content.data or attached[0], self._path
 
-    def _take_patient(self, patient: incoming.Patient) -> None:
+    def _read_patient(self, patient: incoming.Patient) -> None:
         self._set("patient.sex", None if patient.gender == "unknown" else patient.gender)
         if patient.identifier:
             with self._at("identifier"):

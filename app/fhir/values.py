@@ -29,7 +29,7 @@ class Token(NamedTuple):
             raise ValueError("Write a token as `value` or `system|value`.")
         return cls(system[0] if system else None, code)
 
-    def admits(self, system: str, code: str) -> bool:
+    def matches(self, system: str, code: str) -> bool:
         return self.system in (None, system) and self.code in ("", code)
 
 

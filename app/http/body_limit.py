@@ -13,7 +13,7 @@ from ml.photos.limits import MAX_BYTES, too_large
 
 _MEGABYTE = 2**20
 # A larger body counts as this much: it is a batch, which is streamed to disk and read an image at a time.
-_MOST_COUNTED = 64 * _MEGABYTE
+_MAX_RESERVED = 64 * _MEGABYTE
 _STALL_SECONDS = 60
 _BUSY = "The server is busy with other uploads. Try again in a moment."
 
@@ -49,7 +49,7 @@ class BodyLimit:
         if size > self.max_bytes:
             raise HTTPException(413, self.message)  # FastAPI turns any other error in a body into a 400
         # Small requests are let through, so that a flood of uploads stops no one from reading or reviewing.
-        if self.max_bytes > _MEGABYTE and not reservation.grow_to(min(size, _MOST_COUNTED)):
+        if self.max_bytes > _MEGABYTE and not reservation.grow_to(min(size, _MAX_RESERVED)):
             raise HTTPException(503, _BUSY, dict(Unavailable.headers))
 
     async def __call__(self) -> None:

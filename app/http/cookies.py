@@ -29,14 +29,14 @@ def set_cookie(
 
 
 def csrf_token(request: Request) -> str:
-    """For a form or header. It belongs to the browser, so a half-filled form outlives an expired login."""
+    """The token belongs to the browser, not the login, so a half-filled form outlives an expired login."""
     if token := request.cookies.get(CSRF_COOKIE):
         return token
     fresh: str = request.scope["state"].setdefault("new_csrf_token", new_token())
     return fresh
 
 
-def keep_csrf_token(request: Request, response: Response) -> Response:
+def set_csrf_cookie(request: Request, response: Response) -> Response:
     """Set the cookie if this response is the first to use a token."""
     if token := request.scope["state"].pop("new_csrf_token", None):
         set_cookie(request, response, CSRF_COOKIE, token)

@@ -1,4 +1,4 @@
-"""What handlers ask for besides their input and their actor."""
+"""FastAPI dependencies that many handlers share."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Turning whatever a request raised into an AppError, and that into the answer its adapter gives."""
+"""Turning any exception into an AppError, and rendering that as a page, a problem or an OperationOutcome."""
 
 import errno
 import logging
@@ -11,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
-from app.http.cookies import keep_csrf_token
+from app.http.cookies import set_csrf_cookie
 from app.platform.errors import AppError, Invalid, NotFound, TooLarge, Unavailable
 from app.platform.logs import describe_without_data
 
@@ -37,7 +37,7 @@ class FailureHandler:
         response = render(request, error)
         if isinstance(raised, HTTPException):
             response.headers.update(raised.headers or {})
-        return keep_csrf_token(request, response)
+        return set_csrf_cookie(request, response)
 
 
 def _as_app_error(raised: Exception) -> AppError:

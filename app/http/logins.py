@@ -1,4 +1,4 @@
-"""A login as the browser holds it: its cookies, and where it leads."""
+"""The cookies of a login, and the address to go to afterwards."""
 
 import re
 from datetime import timedelta
@@ -27,12 +27,13 @@ async def _caller(request: Request) -> Caller:
 ThisCaller = Annotated[Caller, Depends(_caller)]
 
 
-def hand_over_login(request: Request, response: Response, caller: Caller, token: str) -> Response:
+def set_login_cookies(request: Request, response: Response, caller: Caller, token: str) -> Response:
     set_cookie(request, response, LOGIN_COOKIE, token)
     if caller.browser:
         set_cookie(request, response, BROWSER_COOKIE, caller.browser, lasts=_REMEMBERED_FOR)
     return response
 
 
-def on_this_server(wanted: str) -> str:
+def safe_redirect_path(wanted: str) -> str:
+    """`wanted` if it is a path on this server, or else the home page."""
     return wanted if _PATH_ON_THIS_SERVER.fullmatch(wanted) else "/"

@@ -31,13 +31,13 @@ class InsufficientScope(Forbidden):
 class Permission:
     role: Role | None  # None admits anyone
     only_reads: bool = False  # for a POST that changes nothing, such as a search
-    ignores_cookies: bool = False  # so there is nothing for a forged request to ride on
+    ignores_cookies: bool = False  # it never acts on a login cookie, so it needs no CSRF check
 
     async def admit(self, request: Request) -> None:
-        """Runs before the body is read."""
+        """Authenticate and authorise the caller, before the body is read."""
         if self.role is None:
             return
-        actor = request.state.actor = await _identified(request)
+        actor = request.state.actor = await _identify_without_blocking(request)
         if actor is None:
             raise NotSignedIn("Sign in, or send a valid API key as `Authorization: Bearer KEY`.")
         if not actor.has_role(self.role):
@@ -50,6 +50,7 @@ class Permission:
             request.state.actor = self._within_scope(request, actor, request.query_params)
 
     async def __call__(self, request: Request) -> Actor | None:
+        """As a dependency, after `admit`: make the checks that need the body, and return the actor."""
         admitted_by_key = self.role is not None and _bearer_token(request) is not None
         if request.method not in _SAFE_METHODS and not (admitted_by_key or self.ignores_cookies):
             await check_csrf(request)
@@ -70,12 +71,12 @@ class Permission:
         if not covers(holder.scope, needed):
             raise InsufficientScope(f"This needs the scope {needed}.")
         if "c" in needed.actions and "r" not in actions_held(holder.scope, EVERY_TYPE):
-            # What it submits must not draw on, or tell it of, anyone else's cases.
+            # A client that may not read must not learn of others' cases from what it submits.
             return holder.model_copy(update={"own_cases_only": True})
         return holder
 
 
-async def _identified(request: Request) -> Actor | None:
+async def _identify_without_blocking(request: Request) -> Actor | None:
     # On SQLite, checking a token is a read that waits for nothing, and is quicker than going to a thread.
     if clinic_of(request).db.is_sqlite and _bearer_token(request) is not None:
         return identify(request)
@@ -100,6 +101,7 @@ def _bearer_token(request: Request) -> str | None:
 PUBLIC = Depends(Permission(None))
 SIGNED_BODY = Depends(Permission(None, ignores_cookies=True))
 Clinician = Annotated[Actor, Depends(Permission(Role.CLINICIAN))]
+# `Searching` is for a POST that changes nothing, which a read-only key may send.
 SearchingClinician = Annotated[Actor, Depends(Permission(Role.CLINICIAN, only_reads=True))]
 Reviewer = Annotated[Actor, Depends(Permission(Role.REVIEWER))]
 Admin = Annotated[Actor, Depends(Permission(Role.ADMIN))]

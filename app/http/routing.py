@@ -8,7 +8,7 @@ from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 
 from app.http.body_limit import BodyLimit
-from app.http.cookies import keep_csrf_token
+from app.http.cookies import set_csrf_cookie
 from app.http.permissions import Permission
 from app.http.problems import PROBLEM_RESPONSES
 from app.http.strict_json import StrictJsonRequest
@@ -35,7 +35,7 @@ class GuardedRoute(APIRoute):
         async def guarded(request: Request) -> Response:
             await permission.admit(request)
             limited = StrictJsonRequest(request.scope, body_limit.enforce(request).receive)
-            return keep_csrf_token(request, await handle(limited))
+            return set_csrf_cookie(request, await handle(limited))
 
         return guarded
 

@@ -1,4 +1,4 @@
-"""Addresses that other systems are told about."""
+"""The server's public addresses."""
 
 from fastapi import Request
 

@@ -20,7 +20,7 @@ def _asked_for(
 
 
 def _of_browser(lesionwise_zone: Annotated[str, Cookie()] = "UTC") -> ZoneInfo:
-    """static/js/page.js sets the cookie. Every time is printed with its zone, so UTC misleads nobody."""
+    """static/js/page.js sets the cookie. Falling back to UTC is safe: times are printed with their zone."""
     return ZoneInfo(lesionwise_zone if lesionwise_zone in _known() else "UTC")
 
 

@@ -8,34 +8,32 @@ from app.access.accounts.schemas import NewUser
 from app.access.local import logins, password_links, users
 from app.http.cookies import LOGIN_COOKIE
 from app.http.dependencies import ThisClinic
-from app.http.logins import ThisCaller, hand_over_login, on_this_server
+from app.http.logins import ThisCaller, safe_redirect_path, set_login_cookies
 from app.http.permissions import PUBLIC, Clinician, identify
 from app.http.routing import page_router
-from app.pages import users as admin_pages
 from app.pages.web.forms import Fields, FormFields
 from app.pages.web.responses import redirect, render
 from app.platform.errors import Invalid
 
 router = page_router()
-router.include_router(admin_pages.router)
 
 
 @router.get("/login", dependencies=[PUBLIC])
 def login_page(request: Request, next: str = "/") -> Response:
-    return render(request, "accounts/login.html", next=on_this_server(next))
+    return render(request, "accounts/login.html", next=safe_redirect_path(next))
 
 
 @router.post("/login", dependencies=[PUBLIC])
 def log_in(request: Request, clinic: ThisClinic, caller: ThisCaller, form: FormFields) -> Response:
     token = logins.sign_in(clinic, email=form.text("email"), password=form.text("password"), caller=caller)
     resumed = _resume(form, logins.actor_for_login(clinic, token=token))
-    response = resumed or redirect(request, on_this_server(form.text("next")))
-    return hand_over_login(request, response, caller, token)
+    response = resumed or redirect(request, safe_redirect_path(form.text("next")))
+    return set_login_cookies(request, response, caller, token)
 
 
 @router.post("/login/resume", dependencies=[PUBLIC])
 def resume(request: Request, form: FormFields) -> Response:
-    """After a single sign-on in another tab, which leaves the half-filled page as it was."""
+    """Resumes a half-filled page, once its user has signed on again in another tab."""
     if (actor := identify(request)) is None:
         raise Invalid("Log in first, in the tab that the button above opens.", code="not_logged_in")
     return _resume(form, actor) or redirect(request, "/")
@@ -69,7 +67,7 @@ def set_password(
     login = password_links.use_password_link(
         clinic, token=token, password=_typed_twice(form), first_admin=first_admin, caller=caller
     )
-    return hand_over_login(request, redirect(request, "/", flash="Your password is set."), caller, login)
+    return set_login_cookies(request, redirect(request, "/", flash="Your password is set."), caller, login)
 
 
 @router.get("/account")
@@ -85,7 +83,7 @@ def change_password(
     current, new = form.text("current_password"), _typed_twice(form)
     login = logins.change_password(clinic, actor, current=current, new=new, caller=caller)
     response = redirect(request, "/account", flash="Your password is changed.")
-    return hand_over_login(request, response, caller, login)
+    return set_login_cookies(request, response, caller, login)
 
 
 def _resume(form: Fields, actor: Actor | None) -> Response | None:

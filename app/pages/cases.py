@@ -12,15 +12,13 @@ from app.http.body_limit import TAKES_IMAGE
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
 from app.http.routing import page_router
-from app.pages import new_case as entry_pages
-from app.pages.stale_form import missed_by_form
+from app.pages.stale_form import changes_since_opened
 from app.pages.web.forms import FormFields, QueryFields
 from app.pages.web.responses import redirect, render
 from app.platform.errors import Conflict
 from ml.schemas.presentation import InputModel, Presentation
 
 router = page_router()
-router.include_router(entry_pages.router)  # first, or "new" would be read as an id
 _MOST_MATCHES = 200
 
 
@@ -73,7 +71,7 @@ async def change_findings(
             intake.reassess_case(clinic, actor, case_id=case_id, presentation=whole, assessment_id=seen)
         except Conflict as conflict:
             case = reading.read_case(clinic, actor, case_id=case_id)
-            missed = missed_by_form(case, opened_on=seen, entered=whole)
+            missed = changes_since_opened(case, opened_on=seen, entered=whole)
             refusal = render(request, "cases/missed.html", case=case, missed=missed)
             refusal.status_code = conflict.status
             return refusal

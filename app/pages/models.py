@@ -24,8 +24,8 @@ from ml.schemas.thresholds import Thresholds
 router = page_router()
 
 
-class Offer(InputModel):
-    """Which thresholds the form starts from: those of an earlier change, or with 0 the bundle's own."""
+class _StartingThresholds(InputModel):
+    """The number of the earlier change whose thresholds fill the form; 0 for the bundle's own."""
 
     offer: int | None = Field(None, ge=0, lt=2**31)
 
@@ -38,7 +38,7 @@ def model_card_page(request: Request, clinic: ThisClinic, actor: Clinician) -> R
 
 @router.get("/admin/model")
 def thresholds_page(request: Request, clinic: ThisClinic, actor: Admin, query: QueryFields) -> Response:
-    model, offer = choices.read_model(clinic), query.parse(Offer).offer
+    model, offer = choices.read_model(clinic), query.parse(_StartingThresholds).offer
     offered = model.thresholds if offer is None else choices.thresholds_of(clinic, number=offer)
     return render(
         request,

@@ -1,4 +1,4 @@
-"""The way to the provider, and the way back."""
+"""Single sign-on: the redirect to the provider, and the callback from it."""
 
 from dataclasses import asdict
 from datetime import timedelta
@@ -10,10 +10,10 @@ from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
 from app.access.sso.logins import sign_in_as
-from app.access.sso.provider import Attempt, Provider
+from app.access.sso.provider import AuthorizationRequest, Provider
 from app.http.cookies import set_cookie
 from app.http.dependencies import ThisClinic
-from app.http.logins import ThisCaller, hand_over_login, on_this_server
+from app.http.logins import ThisCaller, safe_redirect_path, set_login_cookies
 from app.http.permissions import PUBLIC
 from app.http.routing import page_router
 from app.http.urls import public_url
@@ -30,7 +30,7 @@ _USED_COOKIE = "lesionwise_sso_used"
 
 @router.get("/login/sso", dependencies=[PUBLIC])
 async def start_sign_on(request: Request, next: str = "/") -> Response:
-    attempt = Attempt(next=on_this_server(next))
+    attempt = AuthorizationRequest(next=safe_redirect_path(next))
     url = await _provider(request).authorization_url(
         attempt, callback=public_url(request, CALLBACK_PATH), ask_again=_USED_COOKIE in request.cookies
     )
@@ -49,10 +49,10 @@ async def finish_sign_on(
     attempt = _attempt_of(request, state)
     identity = await provider.identify(attempt, callback=public_url(request, CALLBACK_PATH), code=code)
     token = await run_in_threadpool(sign_in_as, clinic, identity, caller)
-    response = redirect(request, on_this_server(attempt.next))
+    response = redirect(request, safe_redirect_path(attempt.next))
     response.delete_cookie(_ATTEMPT_COOKIE)
     set_cookie(request, response, _USED_COOKIE, "yes")
-    return hand_over_login(request, response, caller, token)
+    return set_login_cookies(request, response, caller, token)
 
 
 def _provider(request: Request) -> Provider:
@@ -62,9 +62,9 @@ def _provider(request: Request) -> Provider:
     return provider
 
 
-def _attempt_of(request: Request, state: str) -> Attempt:
+def _attempt_of(request: Request, state: str) -> AuthorizationRequest:
     kept = dict(parse_qsl(request.cookies.get(_ATTEMPT_COOKIE, "")))
-    complete = kept.keys() == Attempt.__dataclass_fields__.keys()
+    complete = kept.keys() == AuthorizationRequest.__dataclass_fields__.keys()
     if not (complete and compare_digest(state.encode(), kept["state"].encode())):
         raise Forbidden("This sign-on took too long or began elsewhere. Try again.", code="sso_expired")
-    return Attempt(**kept)
+    return AuthorizationRequest(**kept)

@@ -13,14 +13,14 @@ class Change(NamedTuple):
     part: str
     name: str
     value: object
-    overruled: bool  # the form holds a third value, which stays
+    overruled: bool  # the user has typed yet another value, which is kept
 
     @property
     def field(self) -> str:
         return f"{self.part}.{self.name}"
 
 
-class Missed(NamedTuple):
+class Changes(NamedTuple):
     changes: list[Change]
     new_photo: bool
 
@@ -30,7 +30,7 @@ class Missed(NamedTuple):
         return {change.field: change.value for change in self.changes if not change.overruled}
 
 
-def missed_by_form(case: CaseView, *, opened_on: UUID, entered: Presentation) -> Missed:
+def changes_since_opened(case: CaseView, *, opened_on: UUID, entered: Presentation) -> Changes:
     seen = next((each for each in case.earlier_assessments if each.id == opened_on), None)
     if seen is None:
         raise Invalid("This form is not of this case. Open it again.", code="unknown_assessment")
@@ -40,7 +40,7 @@ def missed_by_form(case: CaseView, *, opened_on: UUID, entered: Presentation) ->
         for field, value in _by_field(case).items()
         if value != before[field]
     ]
-    return Missed(changes, new_photo=seen.image_id != case.image_id)
+    return Changes(changes, new_photo=seen.image_id != case.image_id)
 
 
 def _by_field(entered: Presentation | CaseView) -> dict[tuple[str, str], Any]:

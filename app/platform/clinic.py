@@ -1,6 +1,5 @@
-"""One installation's shared parts. Every service takes it as its first argument."""
+"""The settings, database, image store and model of one installation: every service's first argument."""
 
-from types import TracebackType
 from typing import Self
 
 from app.platform.inference.active_model import AssessorLoader, ModelSource, load_assessor
@@ -24,9 +23,7 @@ class Clinic:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.gate.close()
         self.images.close()
         self.db.close()

@@ -1,4 +1,4 @@
-"""Refusals that a user or integrator can act on. Each adapter renders them in its own form."""
+"""Errors that a user or integrator can act on. Pages, REST and FHIR each render them in their own form."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, Field
 
-_MOST_FAULTS = 100
+_MAX_FIELD_ERRORS = 100
 
 
 class FieldError(BaseModel):
@@ -76,7 +76,7 @@ class Invalid(AppError):
                 field=".".join(str(part) for part in error["loc"] if part != "[key]") or whole,
                 message=error["msg"].removeprefix("Value error, "),
             )
-            for error in islice(errors, _MOST_FAULTS)
+            for error in islice(errors, _MAX_FIELD_ERRORS)
         ]
         invalid = cls("; ".join(f"{field.field}: {field.message}" for field in fields[:5]))
         invalid.fields = fields

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 
 REQUEST_ID: ContextVar[str | None] = ContextVar("request_id", default=None)
-_OWN_WORDS = ("lesionwise", "ml", "uvicorn")
+_TRUSTED_LOGGERS = ("lesionwise", "ml", "uvicorn")
 
 
 def describe_without_data(error: BaseException) -> str:
@@ -24,8 +24,8 @@ class LogFormat(logging.Formatter):
         self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        # A library may quote a file name, a header or a row, so only where it spoke is logged.
-        trusted = record.name.partition(".")[0] in _OWN_WORDS
+        # A library may quote a file name, a header or a row, so only the place of its message is logged.
+        trusted = record.name.partition(".")[0] in _TRUSTED_LOGGERS
         error = record.exc_info[1] if record.exc_info else None
         entry = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),

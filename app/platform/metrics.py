@@ -1,4 +1,4 @@
-"""Counted as requests pass. Labels are route patterns and statuses, never anything a user entered."""
+"""Prometheus metrics of requests. Labels are route patterns and statuses, never anything a user entered."""
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 

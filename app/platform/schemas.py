@@ -1,4 +1,4 @@
-"""The building blocks of what is entered and shown."""
+"""Field types for input, and the base of every view."""
 
 from datetime import UTC, datetime
 from typing import Annotated

@@ -16,10 +16,10 @@ class SpreadsheetWriter:
         csv.writer(stream).writerow(columns)
 
     def write(self, row: Mapping[str, object]) -> None:
-        self._writer.writerow({column: _defused(value) for column, value in row.items()})
+        self._writer.writerow({column: _escape_formula(value) for column, value in row.items()})
 
 
-def _defused(value: object) -> object:
+def _escape_formula(value: object) -> object:
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return f"'{value}"
     return value

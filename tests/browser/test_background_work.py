@@ -49,7 +49,7 @@ def test_an_admin_adds_a_webhook_and_redelivers(page_as, receiver):
 
 def test_a_clinician_sends_a_batch_and_downloads_its_results(page_as, clinic, monkeypatch):
     held = threading.Event()
-    monkeypatch.setattr(clinic.gate, "wait_for_lull", lambda **_: held.wait(120))
+    monkeypatch.setattr(clinic.gate, "wait_until_idle", lambda **_: held.wait(120))
     page = page_as()
     page.goto("/batches")
     check_page(page)

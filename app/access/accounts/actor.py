@@ -1,4 +1,4 @@
-"""Who is asking."""
+"""The caller of a service, and their role."""
 
 from enum import StrEnum
 from uuid import UUID
@@ -7,7 +7,7 @@ from app.platform.schemas import View
 
 
 class Role(StrEnum):
-    """Each may do all that the one before it may."""
+    """In rising order: each role includes the rights of those before it."""
 
     CLINICIAN = "clinician"
     REVIEWER = "reviewer"

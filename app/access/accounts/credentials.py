@@ -15,9 +15,10 @@ from app.platform.errors import Invalid, Unavailable
 MIN_PASSWORD_LENGTH = 12
 # OWASP's Argon2id setting; the library's 64 MiB would let a burst of logins exhaust a small server.
 HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
-# Two threads do all hashing, which bounds its memory; a short line for them leaves threads for other pages.
+# Two threads do all hashing, which bounds its memory. Their queue is short, since each waiting login holds
+# one of the threads that serve pages.
 _HASHING_THREADS = ThreadPoolExecutor(2, "argon2")
-_PLACES_IN_LINE = BoundedSemaphore(16)
+_QUEUE_SLOTS = BoundedSemaphore(16)
 Result = TypeVar("Result")
 
 
@@ -34,23 +35,23 @@ def hash_password(password: str) -> str:
     if len(password) < MIN_PASSWORD_LENGTH:
         message = f"Use a password of at least {MIN_PASSWORD_LENGTH} characters."
         raise Invalid(message, code="weak_password", field="password")
-    return _in_turn(lambda: HASHER.hash(password))
+    return _on_hashing_thread(lambda: HASHER.hash(password))
 
 
 def password_matches(password: str, password_hash: str | None) -> bool:
     if password_hash is None:
-        _in_turn(lambda: HASHER.hash(password))  # take as long as for a known user
+        _on_hashing_thread(lambda: HASHER.hash(password))  # take as long as for a known user
         return False
     try:
-        return _in_turn(lambda: HASHER.verify(password_hash, password))
+        return _on_hashing_thread(lambda: HASHER.verify(password_hash, password))
     except VerifyMismatchError:
         return False
 
 
-def _in_turn(work: Callable[[], Result]) -> Result:
-    if not _PLACES_IN_LINE.acquire(blocking=False):
+def _on_hashing_thread(work: Callable[[], Result]) -> Result:
+    if not _QUEUE_SLOTS.acquire(blocking=False):
         raise Unavailable("Many people are logging in. Try again in a moment.", code="busy")
     try:
         return _HASHING_THREADS.submit(work).result()
     finally:
-        _PLACES_IN_LINE.release()
+        _QUEUE_SLOTS.release()

@@ -10,7 +10,7 @@ from app.platform.storage.tables import Record
 
 
 class Account(Record):
-    """Anyone who can act. Never deleted, since the record names them."""
+    """A user, key or client. Never deleted, since clinical records and the audit trail refer to it."""
 
     __tablename__ = "accounts"
     __mapper_args__ = {"polymorphic_on": "kind", "polymorphic_abstract": True}  # noqa: RUF012
@@ -90,7 +90,7 @@ class PasswordGuess(Record):
 
 
 class KnownBrowser(Record):
-    """A browser in which this user has logged in. It lets no one in, but has its own allowance of guesses."""
+    """A browser in which this user has logged in. It grants no access, only its own limit on guesses."""
 
     __tablename__ = "known_browsers"
     __table_args__ = (UniqueConstraint("user_id", "token_hash"),)

@@ -25,7 +25,7 @@ def create_key(clinic: Clinic, actor: Actor | None, *, new: NewKey) -> IssuedKey
     with clinic.db.write() as session:
         key = ApiKey(**new.model_dump(), token_hash=hash_token(token))
         session.add(key)
-        audit(session, actor, "key.created", subject_id=key.id, **_powers(key))
+        audit(session, actor, "key.created", subject_id=key.id, **_audit_details(key))
         return IssuedKey(**dict(KeyView.model_validate(key)), token=token)
 
 
@@ -35,7 +35,7 @@ def list_keys(clinic: Clinic) -> list[KeyView]:
 
 
 def narrow_key(clinic: Clinic, actor: Actor, *, key_id: UUID, limits: KeyLimits) -> KeyView:
-    """Never widens one: whoever holds a copy of a key was trusted only with what it could do then."""
+    """A key is never widened: whoever holds a copy was trusted only with what it could do at the time."""
     with clinic.db.write() as session:
         key = _lock_key(session, key_id)
         before = KeyView.model_validate(key)
@@ -45,7 +45,7 @@ def narrow_key(clinic: Clinic, actor: Actor, *, key_id: UUID, limits: KeyLimits)
             raise Conflict("A key can only be narrowed. Create a new one instead.", code="key_widened")
         if after != before:
             key.role, key.read_only, key.own_cases_only = after.role, after.read_only, after.own_cases_only
-            audit(session, actor, "key.narrowed", subject_id=key.id, **_powers(key))
+            audit(session, actor, "key.narrowed", subject_id=key.id, **_audit_details(key))
         return after
 
 
@@ -69,6 +69,6 @@ def _lock_key(session: Session, key_id: UUID) -> ApiKey:
     raise NotFound("There is no such key.")
 
 
-def _powers(key: ApiKey) -> dict[str, str]:
+def _audit_details(key: ApiKey) -> dict[str, str]:
     limits = {limit: "yes" for limit in ("read_only", "own_cases_only") if getattr(key, limit)}
     return {"role": key.role, **limits}

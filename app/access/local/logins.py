@@ -15,7 +15,7 @@ from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Invalid
 from app.platform.storage.tables import now
 
-# Noting every request would make each page view a write.
+# Recording the time of every request would make each page view a write.
 _SEEN_PRECISION = timedelta(minutes=1)
 _ABANDONED_AFTER = timedelta(days=30)
 # Built once, since every page runs it.
@@ -30,7 +30,7 @@ _LIVE_LOGIN = (
 
 
 def sign_in(clinic: Clinic, *, email: str, password: str, caller: Caller = NO_BROWSER) -> str:
-    """The new login's token."""
+    """Returns the new login's token."""
     email = email.strip().lower()
     with clinic.db.read() as session:
         active = select(User).where(User.email == email, User.disabled_at.is_(None))

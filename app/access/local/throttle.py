@@ -25,10 +25,10 @@ PER_KNOWN_BROWSER = 10
 
 @dataclass(frozen=True)
 class Caller:
-    """Where a password comes from."""
+    """The address and browser from which someone is logging in."""
 
     address: str = ""
-    browser: str | None = None  # the token in its lasting cookie
+    browser: str | None = None  # the token in its long-lived cookie
     login: str | None = None  # the login that it holds now, perhaps an expired one
 
 
@@ -45,7 +45,7 @@ def check_guess(clinic: Clinic, caller: Caller, *, email: str, user: User | None
     """Whether the password is the user's. An unknown email is counted and timed like a known one."""
     with clinic.db.read() as session:
         limits = _limits(session, caller, email, user)
-        _refuse_beyond(session, limits, pending=1)  # so that a refused flood writes nothing
+        _check_limits(session, limits, pending=1)  # so that a refused flood writes nothing
     # Counted before it is checked, or guesses sent together would all be let through.
     guesses = [PasswordGuess(counter=counter) for counter in limits]
     with clinic.db.write() as session:
@@ -54,7 +54,7 @@ def check_guess(clinic: Clinic, caller: Caller, *, email: str, user: User | None
     wrong = False
     try:
         with clinic.db.read() as session:
-            _refuse_beyond(session, limits, pending=0)
+            _check_limits(session, limits, pending=0)
         wrong = not password_matches(password, user.password_hash if user else None)
         return not wrong
     finally:
@@ -74,7 +74,7 @@ def _is_known(session: Session, caller: Caller, user: User) -> bool:
 
 
 def _limits(session: Session, caller: Caller, email: str, user: User | None) -> dict[str, int]:
-    """A user's own browser counts alone, so no stranger can lock them out of it."""
+    """The limit for each counter. A known browser has its own, so a stranger cannot lock its user out."""
     if user and _is_known(session, caller, user):
         limits = {f"browser {caller.browser} {email}": PER_KNOWN_BROWSER}
     else:
@@ -97,7 +97,7 @@ def _network(address: str) -> str:
     return str(parsed.ipv4_mapped or IPv6Network((int(parsed), 64), strict=False))
 
 
-def _refuse_beyond(session: Session, limits: dict[str, int], *, pending: int) -> None:
+def _check_limits(session: Session, limits: dict[str, int], *, pending: int) -> None:
     counts = session.execute(
         select(PasswordGuess.counter, func.count())
         .where(PasswordGuess.counter.in_(limits), PasswordGuess.created_at > now() - WINDOW)

@@ -39,10 +39,10 @@ def find_user(clinic: Clinic, *, user_id: UUID) -> UserView | None:
 
 
 def change_role(clinic: Clinic, actor: Actor, *, user_id: UUID, role: Role) -> UserView:
-    """Holds from the user's next request."""
+    """Takes effect at the user's next request."""
     with clinic.db.write() as session:
         if role is not Role.ADMIN:
-            _keep_an_admin(session, actor, losing=user_id)
+            _check_an_admin_remains(session, actor, losing=user_id)
         user = lock_user(session, user_id)
         if role is not user.role:
             audit(session, actor, "user.role_changed", subject_id=user.id, was=user.role, role=role)
@@ -52,7 +52,7 @@ def change_role(clinic: Clinic, actor: Actor, *, user_id: UUID, role: Role) -> U
 
 def disable_user(clinic: Clinic, actor: Actor, *, user_id: UUID) -> UserView:
     with clinic.db.write() as session:
-        _keep_an_admin(session, actor, losing=user_id)
+        _check_an_admin_remains(session, actor, losing=user_id)
         user = lock_user(session, user_id)
         user.disabled_at = user.disabled_at or now()
         end_access(session, user)
@@ -69,7 +69,7 @@ def enable_user(clinic: Clinic, actor: Actor, *, user_id: UUID) -> UserView:
 
 
 def unlink_sso(clinic: Clinic, actor: Actor, *, user_id: UUID) -> UserView:
-    """The next single sign-on with the user's verified email links them afresh."""
+    """The next single sign-on with the user's verified email links the account again."""
     with clinic.db.write() as session:
         user = lock_user(session, user_id)
         user.sso_issuer = user.sso_subject = None
@@ -101,7 +101,7 @@ def end_access(session: Session, user: User) -> None:
         session.execute(delete(table).filter_by(user_id=user.id))
 
 
-def _keep_an_admin(session: Session, actor: Actor, *, losing: UUID) -> None:
+def _check_an_admin_remains(session: Session, actor: Actor, *, losing: UUID) -> None:
     """All admins are locked, so that two cannot remove each other at once."""
     if losing == actor.id:
         raise Conflict("You cannot take away your own access. Ask another admin.", code="own_account")

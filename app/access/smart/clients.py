@@ -16,7 +16,7 @@ from app.platform.storage.tables import now
 
 
 def register_client(clinic: Clinic, actor: Actor, *, new: NewClient) -> ClientView:
-    """Always as a clinician: scopes speak of clinical records, so none may reach verdicts or settings."""
+    """Its role is always clinician: scopes cover clinical records, and none grants verdicts or settings."""
     with clinic.db.write() as session:
         client = SmartClient(**new.model_dump(), role=Role.CLINICIAN)
         session.add(client)

@@ -8,7 +8,7 @@ from app.platform.storage.tables import Record
 
 
 class AccessToken(Record):
-    """The row outlives both the token and the assertion that bought it, so that no `jti` is spent twice."""
+    """Kept until well after the token and its assertion expire, so that no `jti` can be used twice."""
 
     __tablename__ = "access_tokens"
     __table_args__ = (UniqueConstraint("client_id", "jti_hash"),)

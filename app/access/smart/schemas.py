@@ -45,7 +45,7 @@ class ClientView(AccountName):
 
 
 class TokenHolder(Actor):
-    """A client, as far as the token that it sent allows."""
+    """A SMART client, with the scope of the token that it sent."""
 
     scope: str
 

@@ -1,4 +1,4 @@
-"""SMART `system/` scopes, in both spellings, and what each request needs of them."""
+"""SMART `system/` scopes, in the v1 and v2 syntax, and the scope that each request needs."""
 
 import re
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ class Scope:
 
     @classmethod
     def parse(cls, text: str) -> Self | None:
-        """None for any that is not enforced here, such as `patient/` scopes and those with a query."""
+        """None for a scope that is not supported, such as `patient/` scopes and those with a query."""
         match = _SCOPE.fullmatch(text)
         return cls(match[1], frozenset(_V1_ACTIONS.get(match[2], match[2]))) if match else None
 
@@ -39,7 +39,7 @@ def covers(held: str, wanted: Scope) -> bool:
 
 
 def grant(*, registered: str, requested: str) -> str:
-    """The part of what was requested that the client is registered for, in its own spelling if whole."""
+    """The requested scopes, cut down to those registered. One granted in full keeps its v1 or v2 syntax."""
     granted = []
     for text in requested.split():
         if wanted := Scope.parse(text):

@@ -34,7 +34,7 @@ def public_key_set(jwks: dict[str, Any]) -> dict[str, Any]:
 
 
 def claimed_client(assertion: str) -> UUID:
-    """Who the assertion says it is from. Not yet to be believed."""
+    """The client id in the assertion, before its signature is verified."""
     from joserfc.errors import JoseError
     from joserfc.jws import extract_compact
 

@@ -13,7 +13,7 @@ from app.platform.errors import Forbidden
 
 
 def sign_in_as(clinic: Clinic, identity: Identity, caller: Caller) -> str:
-    """The new login's token. The email counts only the first time, since an address can change hands."""
+    """Returns a login's token. Email is matched only the first time, since an address can change hands."""
     users = select(User).with_for_update(key_share=True)
     with clinic.db.write() as session:
         linked = session.scalar(users.filter_by(sso_issuer=identity.issuer, sso_subject=identity.subject))

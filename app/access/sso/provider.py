@@ -1,4 +1,4 @@
-"""The conversation with the provider: authorization code with PKCE, state and nonce, through Authlib."""
+"""OpenID Connect's authorization code flow, with PKCE, state and nonce, through Authlib."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,8 +18,8 @@ _TIMEOUT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """The secrets of one trip to the provider, which the browser keeps meanwhile."""
+class AuthorizationRequest:
+    """The secrets of one sign-on, which the browser keeps in a cookie until it returns from the provider."""
 
     next: str
     state: str = field(default_factory=new_token)
@@ -56,9 +56,11 @@ class Provider:
             },
         )
 
-    async def authorization_url(self, attempt: Attempt, *, callback: str, ask_again: bool) -> str:
+    async def authorization_url(
+        self, attempt: AuthorizationRequest, *, callback: str, ask_again: bool
+    ) -> str:
         """With `ask_again`, the provider must not rely on its own earlier login."""
-        with _explaining_failures():
+        with _translating_errors():
             started = await self._client.create_authorization_url(
                 callback,
                 state=attempt.state,
@@ -68,8 +70,8 @@ class Provider:
             )
         return str(started["url"])
 
-    async def identify(self, attempt: Attempt, *, callback: str, code: str) -> Identity:
-        with _explaining_failures():
+    async def identify(self, attempt: AuthorizationRequest, *, callback: str, code: str) -> Identity:
+        with _translating_errors():
             token = await self._client.fetch_access_token(callback, code=code, code_verifier=attempt.verifier)
             claims = token["userinfo"] = await self._client.parse_id_token(token, nonce=attempt.nonce)
             if claims is None:
@@ -93,7 +95,7 @@ def _refusal(cause: str | None) -> Forbidden:
 
 
 @contextmanager
-def _explaining_failures() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     from authlib.common.errors import AuthlibBaseError
     from httpx2 import HTTPError
 

@@ -1,4 +1,4 @@
-"""A consistent copy of a running clinic, and a clinic made from such a copy."""
+"""Backing up a running clinic, and restoring one."""
 
 import shutil
 from contextlib import closing
@@ -8,7 +8,7 @@ from uuid import UUID
 
 from app.features.backup.backup_folder import BackupFolder, Manifest, file_sha256
 from app.features.backup.stored_objects import named_among, named_objects
-from app.features.backup.transfer import Transfer, fill_empty_database, put_on_record, refuse_unless_empty
+from app.features.backup.transfer import Transfer, audit_transfer, fill_empty_database, refuse_unless_empty
 from app.platform.errors import Conflict, Invalid, NotFound
 from app.platform.settings import Settings
 from app.platform.storage.copy_objects import copy_objects
@@ -40,7 +40,7 @@ def back_up(settings: Settings, folder: Path) -> Transfer:
             for entry in folder.iterdir():
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
             raise
-        put_on_record(db, "clinic.backed_up")
+        audit_transfer(db, "clinic.backed_up")
     return transfer
 
 
@@ -49,7 +49,7 @@ def _write_backup(db: Database, store: ObjectStore, backup: BackupFolder) -> Tra
         taken_at = now()
         transfer = Transfer(_write_records(db, backup))
         _write_objects(store, backup, transfer)
-        # A file whose row has gone too was deleted since the snapshot, by an erasure or a finished batch.
+        # If a missing file's row has gone too, it was erased after the snapshot: take another.
         with db.engine.connect() as live:
             if all(named_among(live, [object_id]) for object_id in transfer.damaged):
                 if attempt:
@@ -112,7 +112,7 @@ def restore(settings: Settings, folder: Path, *, accept_damaged: bool = False) -
             transfer.damaged = backup.damaged_objects()
         with backup.reading_records() as records:
             transfer.rows = fill_empty_database(records, db)
-        put_on_record(db, "clinic.restored", taken_at=manifest.taken_at.isoformat(timespec="seconds"))
+        audit_transfer(db, "clinic.restored", taken_at=manifest.taken_at.isoformat(timespec="seconds"))
     return transfer
 
 

@@ -1,4 +1,4 @@
-"""From the data folder to the Postgres database and the S3 bucket that the settings name."""
+"""Moving a clinic from its data folder to the Postgres database and the S3 bucket that the settings name."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
 from app.features.backup.stored_objects import named_objects
-from app.features.backup.transfer import Transfer, fill_empty_database, put_on_record, refuse_unless_empty
+from app.features.backup.transfer import Transfer, audit_transfer, fill_empty_database, refuse_unless_empty
 from app.platform.errors import Conflict, Invalid, NotFound
 from app.platform.settings import Settings
 from app.platform.storage.copy_objects import copy_objects
@@ -37,19 +37,21 @@ def move(settings: Settings) -> Transfer:
         if moves_rows:
             with target.engine.connect() as connection:
                 refuse_unless_empty(connection)
-        source = stack.enter_context(_sole_use(sqlite_file) if rows_in_folder else target.engine.connect())
+        source = stack.enter_context(
+            _exclusive_connection(sqlite_file) if rows_in_folder else target.engine.connect()
+        )
         if settings.image_store_url:
             folder, bucket = ObjectStore(image_folder), ObjectStore(settings.image_store_url)
             transfer.count(copy_objects(named_objects(source), folder, bucket))
         if moves_rows:
             transfer.rows = fill_empty_database(source, target)
             moved_note(sqlite_file).write_text("This clinic has moved to Postgres.\n")
-            put_on_record(target, "clinic.moved")
+            audit_transfer(target, "clinic.moved")
     return transfer
 
 
 @contextmanager
-def _sole_use(sqlite_file: Path) -> Iterator[Connection]:
+def _exclusive_connection(sqlite_file: Path) -> Iterator[Connection]:
     """A case that a server saved during the move would be left behind, so none may have the file open."""
     with closing(Database(sqlite_file)) as db:
         with db.engine.connect() as connection:

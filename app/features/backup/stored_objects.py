@@ -5,7 +5,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection, Text, Uuid, column, null, select, table
 
-from app.platform.storage.copy_objects import Wanted
+from app.platform.storage.copy_objects import ObjectRef
 
 # Each indexed column that holds objects' ids, then any column with their checksums. An object that none of
 # these names is left out of backups and deleted by the sweep.
@@ -16,7 +16,7 @@ _REFERENCES = (
 )
 
 
-def named_objects(connection: Connection) -> Iterator[Wanted]:
+def named_objects(connection: Connection) -> Iterator[ObjectRef]:
     for referrer in _REFERENCES:
         query = select(referrer.c[0], referrer.c.get("sha256", null())).where(referrer.c[0].is_not(None))
         with connection.execute(query, execution_options={"yield_per": 1000}) as rows:

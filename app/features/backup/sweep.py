@@ -1,4 +1,4 @@
-"""Deleting what a crash left in the image store with no row to name it."""
+"""Deleting the objects that a crash left in the image store with no row that refers to them."""
 
 import logging
 from datetime import timedelta
@@ -12,7 +12,7 @@ _GRACE = timedelta(hours=6)  # far longer than even the largest batch takes to c
 
 
 def sweep_orphans(clinic: Clinic, *, grace: timedelta = _GRACE) -> int:
-    """Only objects that this very database marked are judged, so a wrong address deletes nothing."""
+    """Only objects that this database marked are considered, so a wrong database URL deletes nothing."""
     deleted = 0
     for marked in clinic.images.marked(before=now() - grace):
         with clinic.db.engine.connect() as connection:

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from app.access.audit.trail import audit
 from app.platform.errors import Conflict
-from app.platform.storage.copy_objects import Copied
+from app.platform.storage.copy_objects import CopyResult
 from app.platform.storage.copy_rows import copy_rows
 from app.platform.storage.database import Database
 from app.platform.storage.migrate import changing_schema, revisions_of, upgrade
@@ -21,14 +21,14 @@ class Transfer:
     files: int = 0
     damaged: list[UUID] = field(default_factory=list)  # missing at the source, or unlike their checksum
 
-    def counting(self, copies: Iterable[Copied]) -> Iterator[Copied]:
+    def counting(self, copies: Iterable[CopyResult]) -> Iterator[CopyResult]:
         for copied in tqdm(copies, unit=" files", disable=None, leave=False):
             self.files += copied.sha256 is not None
             if not copied.intact:
                 self.damaged.append(copied.id)
             yield copied
 
-    def count(self, copies: Iterable[Copied]) -> None:
+    def count(self, copies: Iterable[CopyResult]) -> None:
         for _ in self.counting(copies):
             pass
 
@@ -63,6 +63,6 @@ def _own_table_names() -> list[str]:
         return inspect(scratch).get_table_names()
 
 
-def put_on_record(db: Database, action: str, **details: str) -> None:
+def audit_transfer(db: Database, action: str, **details: str) -> None:
     with db.write() as session:
         audit(session, None, action, subject_id=None, **details)

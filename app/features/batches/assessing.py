@@ -24,7 +24,7 @@ _YIELD_SECONDS = 2  # under constant uploads a batch still moves, by one image i
 
 
 def assess_next(clinic: Clinic, batch_id: UUID) -> bool:
-    clinic.gate.wait_for_lull(at_most=_YIELD_SECONDS)
+    clinic.gate.wait_until_idle(at_most=_YIELD_SECONDS)
     with clinic.db.write() as session:
         waiting = select(BatchFile).filter_by(batch_id=batch_id, status=FileStatus.WAITING)
         file = session.scalar(waiting.order_by(BatchFile.number).limit(1))
@@ -51,10 +51,10 @@ def assess_next(clinic: Clinic, batch_id: UUID) -> bool:
 
 
 def _create_case(clinic: Clinic, actor: Actor, file: BatchFile, upload_id: UUID, new: NewCase) -> str | None:
-    """The reason, if there is no case."""
+    """Returns why no case could be made, or None if one was."""
 
     def tie_to_file(session: Session, case: Case) -> None:
-        """In the case's own transaction, which is what makes it exactly once."""
+        """Runs in the case's transaction, so that a file gives exactly one case."""
         if not _change(
             session, file, status=FileStatus.ASSESSED, case_id=case.id, entered=None, upload_id=None
         ):
@@ -85,5 +85,5 @@ def _change(session: Session, file: BatchFile, **values: object) -> bool:
     return session.connection().execute(still_waiting.values(**values)).rowcount > 0
 
 
-# One worker a server, so that batches take turns and never use more than one upload's share of it.
+# One worker per server, so that batches take turns and load it no more than a single upload does.
 ASSESSING = Job(Batch, lambda: Batch.status == BatchStatus.RUNNING, assess_next, workers=1)

@@ -43,7 +43,7 @@ def delete_batch(clinic: Clinic, actor: Actor, *, batch_id: UUID) -> None:
 
 
 def prune_batches(clinic: Clinic) -> None:
-    """A file that gave no case and has no patient can be erased by no other means than with its batch."""
+    """File names may identify people, and one with no case or patient is reached by no erasure."""
     with clinic.db.read() as session:
         old = session.scalars(select(Batch.id).where(Batch.ended_at < now() - KEPT_FOR)).all()
     for batch_id in old:

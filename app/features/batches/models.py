@@ -46,7 +46,7 @@ class Batch(Leased):
 
 
 class BatchFile(Record):
-    """Its name may name the patient, so it goes with the patient or the case."""
+    """A file's name may identify the patient, so the row is deleted with the patient or the case."""
 
     __tablename__ = "batch_files"
     __table_args__ = (UniqueConstraint("batch_id", "number"), Index(None, "batch_id", "status", "number"))

@@ -80,7 +80,7 @@ def set_thresholds(clinic: Clinic, actor: Actor, *, new: NewThresholds) -> Model
             field="accepted_misses",
         )
     thresholds = None if new.thresholds == bundle.thresholds else new.thresholds
-    with _one_admin_at_a_time(clinic) as session:
+    with _refusing_concurrent_change(clinic) as session:
         choice = ModelChoice(
             number=number,
             bundle_id=model.bundle_id,
@@ -101,7 +101,7 @@ def switch_bundle(clinic: Clinic, actor: Actor, *, switch: Switch) -> ModelView:
     with refusing_bad_bundle():
         version = clinic.model.load(switch.bundle_id).bundle.version
     number = _next_number(clinic)
-    with _one_admin_at_a_time(clinic) as session:
+    with _refusing_concurrent_change(clinic) as session:
         before = last_choice_for(session, version)
         choice = ModelChoice(
             number=number,
@@ -120,7 +120,7 @@ def last_choice_for(session: Session, version: str | None) -> ModelChoice | None
 
 
 def thresholds_of(clinic: Clinic, *, number: int) -> Thresholds | None:
-    """Those of an earlier choice, to offer them again. They mean nothing to another bundle."""
+    """The thresholds of an earlier choice, or None if they were set for another bundle."""
     version = clinic.model.current().assessor.bundle.version
     with clinic.db.read() as session:
         return session.scalar(select(ModelChoice.thresholds).filter_by(number=number, bundle_version=version))
@@ -141,8 +141,8 @@ def _next_number(clinic: Clinic) -> int:
 
 
 @contextmanager
-def _one_admin_at_a_time(clinic: Clinic) -> Iterator[Session]:
-    """Numbers are unique, so a choice made since ours was numbered refuses it."""
+def _refusing_concurrent_change(clinic: Clinic) -> Iterator[Session]:
+    """Choices have unique numbers, so if another admin has taken this one the write fails."""
     try:
         with clinic.db.write() as session:
             yield session

@@ -12,7 +12,7 @@ from app.features.webhooks.schemas import DeliveryAttempt
 from app.features.webhooks.targets import RefusedTarget, checked_addresses, host_of, resolve
 from app.platform.storage.tables import now
 
-TIMEOUT_SECONDS = 10.0  # for the whole exchange, so that a trickle cannot hold a worker
+TIMEOUT_SECONDS = 10.0  # for the whole exchange, so that a slow answer cannot hold a worker
 
 
 def send(url: str, headers: dict[str, str], body: bytes) -> DeliveryAttempt:
@@ -23,7 +23,7 @@ def send(url: str, headers: dict[str, str], body: bytes) -> DeliveryAttempt:
         target = HttpUrl(url)
         exchange = _post(target, checked_addresses(target, resolve), headers, body)
         status = asyncio.run(asyncio.wait_for(exchange, TIMEOUT_SECONDS))
-        error = _fault_in(status)
+        error = _error_for(status)
     except RefusedTarget as refusal:
         error = str(refusal)
     except (socket.gaierror, UnicodeError, httpx2.InvalidURL):
@@ -39,7 +39,7 @@ def send(url: str, headers: dict[str, str], body: bytes) -> DeliveryAttempt:
     return DeliveryAttempt(at=at, milliseconds=milliseconds, status_code=status, error=error)
 
 
-def _fault_in(status: int) -> str | None:
+def _error_for(status: int) -> str | None:
     if 200 <= status < 300:
         return None
     return f"Answered {status}." + (" Redirects are not followed." if 300 <= status < 400 else "")

@@ -1,4 +1,4 @@
-"""An admin's webhooks."""
+"""Creating, changing and deleting webhooks."""
 
 from datetime import timedelta
 from uuid import UUID

@@ -11,7 +11,7 @@ Resolver = Callable[[str, int], list[str]]
 
 _METADATA_NETWORKS = (ip_network("fd00:ec2::/32"), ip_network("100.100.100.200/32"))  # AWS, Alibaba
 # IPv6 addresses that end in an IPv4 one: mapped, compatible, translated, and NAT64.
-_CARRYING_IPV4 = tuple(
+_EMBEDDING_IPV4 = tuple(
     map(ip_network, ("::ffff:0:0/96", "::/96", "::ffff:0:0:0/96", "64:ff9b::/96", "64:ff9b:1::/48"))
 )
 
@@ -51,16 +51,16 @@ def host_of(url: HttpUrl) -> str:
 
 
 def _check_address(address: Address) -> None:
-    for meant in (address, *_carried_by(address)):
+    for meant in (address, *_embedded_ipv4(address)):
         if meant.is_link_local or any(meant in network for network in _METADATA_NETWORKS):
             raise RefusedTarget("Link-local and cloud metadata addresses are refused.")
         if meant.is_multicast or meant.is_unspecified:
             raise RefusedTarget("This is not the address of one machine.")
 
 
-def _carried_by(address: Address) -> tuple[IPv4Address, ...]:
+def _embedded_ipv4(address: Address) -> tuple[IPv4Address, ...]:
     if isinstance(address, IPv4Address):
         return ()
-    if any(address in network for network in _CARRYING_IPV4):
+    if any(address in network for network in _EMBEDDING_IPV4):
         return (IPv4Address(address.packed[-4:]),)
     return (address.sixtofour,) if address.sixtofour else address.teredo or ()

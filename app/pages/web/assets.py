@@ -1,4 +1,4 @@
-"""Style sheets, scripts and icons, at addresses that change with their contents."""
+"""Style sheets, scripts and icons, at addresses that change with their contents, for caching."""
 
 from functools import cache
 from zlib import crc32

@@ -1,4 +1,4 @@
-"""A refusal as the browser sees it: a notice for the form that was sent, or a page of its own."""
+"""An error for a browser: a notice in the form that htmx sent, or else a whole page."""
 
 from urllib.parse import urlencode
 

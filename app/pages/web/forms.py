@@ -13,7 +13,7 @@ from starlette.datastructures import ImmutableMultiDict, UploadFile
 from app.platform.errors import Invalid
 
 Model = TypeVar("Model", bound=BaseModel)
-_DEEPEST_NAME = 4
+_MAX_DEPTH = 4
 _PLAIN_WORDS = {
     "missing": "This is required.",
     "int_parsing": "Enter a whole number.",
@@ -43,9 +43,9 @@ class Fields:
         """`a.b` nests and `a[]` makes a list. Blank fields, and names the model lacks, are left out."""
         entered: dict[str, Any] = {}
         for name, value in self.sent.multi_items():
-            path = name.removesuffix("[]").split(".", _DEEPEST_NAME)
+            path = name.removesuffix("[]").split(".", _MAX_DEPTH)
             if path[0] in model.model_fields and isinstance(value, str) and value.strip():
-                _place(entered, path, value.strip(), in_list=name.endswith("[]"))
+                _insert(entered, path, value.strip(), in_list=name.endswith("[]"))
         try:
             return model.model_validate(entered | fixed)
         except ValidationError as error:
@@ -57,14 +57,14 @@ def _in_plain_words(error: ErrorDetails) -> dict[str, object]:
     return {**error, "msg": _PLAIN_WORDS.get(error["type"], f"{message}.")}
 
 
-def _place(entered: dict[str, Any], path: list[str], value: str, *, in_list: bool) -> None:
+def _insert(entered: dict[str, Any], path: list[str], value: str, *, in_list: bool) -> None:
     name, *deeper = path
     empty: object = {} if deeper else [] if in_list else value
     place = entered.setdefault(name, empty)
     if type(place) is not type(empty) or (isinstance(place, str) and place != value):
         raise Invalid("This was sent twice, with different values.", field=name)
     if isinstance(place, dict):
-        _place(place, deeper, value, in_list=in_list)
+        _insert(place, deeper, value, in_list=in_list)
     elif isinstance(place, list):
         place.append(value)
 

@@ -1,4 +1,4 @@
-"""The two answers that a page gives: a rendered template, or the way to another page."""
+"""Rendering a template, and redirecting."""
 
 import math
 from urllib.parse import quote, unquote, urlencode

@@ -55,6 +55,8 @@ def load_assessor(folder: Path) -> Assessor:
 
 
 class ModelSource:
+    """Loads the chosen bundle when it is first needed. If that fails, the previous one keeps serving."""
+
     def __init__(self, settings: Settings, db: Database, store: ImageStore, loader: AssessorLoader) -> None:
         self._load_assessor = loader
         self.shipped_folder = settings.bundle_dir or SHIPPED_BUNDLE
@@ -66,11 +68,11 @@ class ModelSource:
         self._failed: tuple[UUID | None, float] | None = None  # which bundle, and when to try it again
 
     def current(self) -> ActiveModel:
-        """Ask once per assessment, so that the model and its thresholds belong together."""
+        """Call this once per assessment, so that the model and the thresholds come from the same choice."""
         bundle_id, set_for, thresholds = self._choice()
         with self._changing:
             if self._active and self._active.bundle_id != bundle_id:
-                # It may have been read before a switch that another thread has since carried out.
+                # Another thread may have switched since the choice was read, and must not be undone.
                 bundle_id, set_for, thresholds = self._choice()
             active = self._serving(bundle_id)
             if active.fault is None:
@@ -81,7 +83,7 @@ class ModelSource:
         return active
 
     def load(self, bundle_id: UUID | None) -> Assessor:
-        """Checked and self-tested, or BundleError. It does not change which bundle is in use."""
+        """Load and self-test a bundle without switching to it, or raise BundleError."""
         if bundle_id is None:
             return self._load_assessor(self.shipped_folder)
         folder = self._cache / bundle_id.hex

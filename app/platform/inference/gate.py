@@ -1,4 +1,4 @@
-"""The one way in to the model for requests: bounded, and apart from the threads that serve pages."""
+"""The bounded thread pool in which requests run the model, apart from the threads that serve pages."""
 
 import asyncio
 import threading
@@ -10,35 +10,35 @@ from typing import TypeVar
 from app.platform.errors import Unavailable
 
 Result = TypeVar("Result")
-_LULL_SECONDS = 0.25  # longer than the gap between a busy client's uploads
+_IDLE_SECONDS = 0.25  # longer than the gap between a busy client's uploads
 
 
 class InferenceGate:
     def __init__(self, *, workers: int, capacity: int) -> None:
         self._workers = ThreadPoolExecutor(workers, thread_name_prefix="inference")
-        self._places = threading.BoundedSemaphore(capacity)
-        self._under_way: set[object] = set()
-        self._last_ended = -_LULL_SECONDS
+        self._slots = threading.BoundedSemaphore(capacity)
+        self._in_flight: set[object] = set()
+        self._last_ended = -_IDLE_SECONDS
 
     def submit(self, work: Callable[[], Result]) -> Future[Result]:
-        """First come, first served. Beyond capacity it refuses at once."""
-        if not self._places.acquire(blocking=False):
+        """First come, first served. Raises Unavailable at once when `capacity` are running or waiting."""
+        if not self._slots.acquire(blocking=False):
             raise Unavailable("The server is busy with other images. Try again in a moment.", code="busy")
         future = self._workers.submit(work)
-        self._under_way.add(future)
-        future.add_done_callback(self._ended)
+        self._in_flight.add(future)
+        future.add_done_callback(self._on_done)
         return future
 
-    def _ended(self, future: object) -> None:
+    def _on_done(self, future: object) -> None:
         self._last_ended = time.monotonic()
-        self._under_way.discard(future)
-        self._places.release()
+        self._in_flight.discard(future)
+        self._slots.release()
 
-    def wait_for_lull(self, *, at_most: float) -> None:
-        """Background work calls this before each image. It takes no worker and no place from requests."""
+    def wait_until_idle(self, *, at_most: float) -> None:
+        """Background work calls this before each image, so that requests come first."""
         deadline = time.monotonic() + at_most
         while time.monotonic() < deadline and (
-            self._under_way or time.monotonic() - self._last_ended < _LULL_SECONDS
+            self._in_flight or time.monotonic() - self._last_ended < _IDLE_SECONDS
         ):
             time.sleep(0.05)
 

@@ -1,4 +1,4 @@
-"""Completing what the clinician entered with what is known from elsewhere."""
+"""Filling the fields that the clinician left blank, such as from a DICOM file's tags."""
 
 from typing import TypeVar
 

@@ -55,7 +55,7 @@ class JobRunner:
         return self._job.unfinished() & (lease.is_(None) | (lease < now()))
 
     def _work_on(self, row_id: UUID) -> None:
-        """After a failure the lease is left to lapse, which spaces out the next try."""
+        """After a failure the lease is left to lapse, which delays the next try."""
         with logging_failure(self._queue.name):
             if not self._lease(now() + LEASE, self._table.id == row_id, self._is_waiting()):
                 return

@@ -1,4 +1,4 @@
-"""Every row of one database into another. The tables are read from the databases, so any revision works."""
+"""Copying every row of one database to another. Tables are reflected, so any schema revision works."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ _ROWS_AT_A_TIME = 1000
 
 @contextmanager
 def snapshot(db: Database) -> Iterator[Connection]:
-    """Sees the database as at its first read, and holds up no writer."""
+    """A read-only transaction that sees one consistent state and blocks no writer."""
     with db.engine.connect() as connection:
         if db.is_sqlite:
             connection.exec_driver_sql("BEGIN")
@@ -33,16 +33,16 @@ def copy_rows(source: Connection, target: Connection) -> dict[str, int]:
     upgrade(target, revisions_of(source))
     source_tables, target_tables = _reflect(source), _reflect(target)
     names = sorted((source_tables.keys() & target_tables.keys()) - {"alembic_version"})
-    # SQLite's column types say too little: an id and a time both look like text.
+    # Postgres's column types are used if there are any: in SQLite, an id and a time both look like text.
     typed = target_tables if _is_postgres(target) else source_tables if _is_postgres(source) else None
-    with _references_checked_last(target, [target_tables[name] for name in names]):
+    with _foreign_keys_deferred(target, [target_tables[name] for name in names]):
         counts = {
             name: _copy_table(source, target, _portable((typed or target_tables)[name], raw=typed is None))
             for name in names
         }
     if _is_postgres(target):
         for name in names:
-            _resume_numbering(target, target_tables[name])
+            _reset_sequences(target, target_tables[name])
             target.exec_driver_sql(f"ANALYZE {target.dialect.identifier_preparer.quote(name)}")
     return counts
 
@@ -69,7 +69,7 @@ def _portable(table: sa.Table, *, raw: bool) -> sa.TableClause:
 
 
 class _JsonText(sa.types.UserDefinedType[str]):
-    """Never parsed, so that its spelling stays, and JSON's null stays apart from SQL's."""
+    """JSON copied as text, which keeps it byte for byte and keeps JSON's null distinct from SQL's."""
 
     cache_ok = True
 
@@ -95,7 +95,7 @@ def _read(connection: Connection, table: sa.TableClause) -> Iterator[Sequence[Ro
 
 
 @contextmanager
-def _references_checked_last(target: Connection, tables: list[sa.Table]) -> Iterator[None]:
+def _foreign_keys_deferred(target: Connection, tables: list[sa.Table]) -> Iterator[None]:
     """Rows may then come in any order, even where tables refer to themselves or to each other."""
     references = [key for table in tables for key in table.foreign_key_constraints if _is_postgres(target)]
     for reference in references:
@@ -107,7 +107,7 @@ def _references_checked_last(target: Connection, tables: list[sa.Table]) -> Iter
         raise Conflict(f"A row of {broken[0]} refers to a row of {broken[2]} that does not exist.")
 
 
-def _resume_numbering(target: Connection, table: sa.Table) -> None:
+def _reset_sequences(target: Connection, table: sa.Table) -> None:
     for column in table.columns:
         if column.autoincrement is True:
             sequence = sa.func.pg_get_serial_sequence(table.name, column.name)

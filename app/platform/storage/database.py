@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from app.platform.errors import Conflict
 
-# The connection used last has its pages and statements cached.
+# LIFO, because the connection used last has its pages and statements cached.
 _ENGINE_OPTIONS = {"hide_parameters": True, "pool_size": 10, "pool_use_lifo": True}
 # Without these, a server that vanishes without closing its connections holds a request for many minutes.
 _POSTGRES_TIMEOUTS = {
@@ -64,7 +64,7 @@ class Database:
         return Session(self.engine)
 
     def look_up(self) -> Connection:
-        """For one SELECT on the way of every request: no session, and no round trips for a transaction."""
+        """For a single SELECT that every request runs: it saves the session and the BEGIN and ROLLBACK."""
         return self._without_transaction.connect()
 
     @contextmanager
@@ -76,7 +76,7 @@ class Database:
             yield session
 
     def identity(self) -> str:
-        """Tells this database from any other, even from a restored copy or a new one at the same address."""
+        """An id that differs even for a restored copy of this database, or a new one at the same address."""
         with self.write() as session:
             if self.is_sqlite:
                 if not (stamp := session.scalar(text("PRAGMA user_version"))):
@@ -93,6 +93,7 @@ class Database:
 
 
 def moved_note(sqlite_file: Path) -> Path:
+    """The file that `lesionwise move` leaves, so that the old database is not served by mistake."""
     return Path(f"{sqlite_file}.moved")
 
 

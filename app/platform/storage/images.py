@@ -1,4 +1,8 @@
-"""A running clinic's images and other files. Each is marked until a row is known to name it."""
+"""The store of a running clinic's images and bundles.
+
+An object is written before the row that refers to it, so a crash can leave an orphan. Each new object
+therefore gets a marker, and a periodic sweep deletes the marked objects that no row refers to.
+"""
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +16,7 @@ from app.platform.storage.objects import ObjectStore, reporting_failure
 
 class ImageStore(ObjectStore):
     def __init__(self, location: Path | str, *, owner: str) -> None:
-        """`owner` is the database's identity, so that no other database ever judges these marks."""
+        """Markers are kept under `owner`, the database's identity, so that no other database sweeps them."""
         super().__init__(location)
         self._marks = f"unsettled/{owner}"
         self._writers = ThreadPoolExecutor(thread_name_prefix="image-writer")
@@ -25,7 +29,7 @@ class ImageStore(ObjectStore):
         return self._writers.submit(self.put, object_id, data)
 
     def mark(self, object_id: UUID) -> None:
-        """The sweep will delete this object unless a row names it by then."""
+        """Have a later sweep delete this object, unless a row refers to it by then."""
         with reporting_failure():
             self._store.put(f"{self._marks}/{object_id.hex}", b"")
 
@@ -35,6 +39,7 @@ class ImageStore(ObjectStore):
                 yield [UUID(Path(mark["path"]).name) for mark in marks if mark["last_modified"] < before]
 
     def settle(self, object_id: UUID, *, keep: bool) -> None:
+        """Remove the marker, and the object too unless it is to be kept."""
         if not keep:
             self.delete(object_id)
         with reporting_failure(), suppress(FileNotFoundError):

@@ -26,7 +26,7 @@ class ObjectStore:
         self._store = LocalStore(location) if isinstance(location, Path) else open_bucket(location)
 
     def put(self, object_id: UUID, data: bytes) -> str:
-        """Returns their SHA-256 once the bytes would survive a power cut."""
+        """Returns the data's SHA-256, once the data would survive a power cut."""
         key = object_key(object_id)
         with reporting_failure():
             self._store.put(key, data, use_multipart=False)
@@ -50,7 +50,7 @@ class ObjectStore:
             self._store.delete(object_key(object_id))
 
     def check(self) -> None:
-        """Raises unless the store answers. A listing, because a missing bucket looks like a missing key."""
+        """Raise unless the store answers. It lists, since to a `get` a missing bucket is a missing key."""
         with reporting_failure():
             if self._folder:
                 self._folder.stat()

@@ -39,10 +39,10 @@ def fetch_page(
     key_type: TypeAdapter[Any] = TIME_AND_ID,
     descending: bool = False,
 ) -> tuple[list[Item], str | None]:
-    """`order` must be unique and indexed; `key_type` reads a tuple of its values."""
+    """The rows and the next cursor. `order` must be unique and indexed; `key_type` validates its values."""
     if paging.cursor:
         try:
-            values = key_type.validate_json(urlsafe_b64decode(paging.cursor + "=="))
+            values = decode_cursor(paging.cursor, key_type)
         except ValueError:
             raise Invalid("This is not a cursor of this list.", code="bad_cursor", field="cursor") from None
         last = tuple_(*(literal(value, column.type) for value, column in zip(values, order, strict=True)))
@@ -50,6 +50,13 @@ def fetch_page(
     query = query.add_columns(*order).order_by(*(column.desc() if descending else column for column in order))
     rows = session.execute(query.limit(paging.limit + 1)).all()
     page = rows[: paging.limit]
-    more = len(rows) > len(page)
-    cursor = urlsafe_b64encode(to_json(tuple(page[-1][1:]))).decode().rstrip("=") if more else None
-    return [row[0] for row in page], cursor
+    return [row[0] for row in page], encode_cursor(page[-1][1:]) if len(rows) > len(page) else None
+
+
+def encode_cursor(key: Sequence[object]) -> str:
+    return urlsafe_b64encode(to_json(tuple(key))).decode().rstrip("=")
+
+
+def decode_cursor(cursor: str, key_type: TypeAdapter[Item]) -> Item:
+    """Raises ValueError for a malformed cursor."""
+    return key_type.validate_json(urlsafe_b64decode(cursor + "=="))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sqlalchemy import select
 
 from app.access.audit.models import AuditEvent
-from app.fhir.kinds import KINDS
+from app.fhir.resource_types import RESOURCE_TYPES
 from ml.vocabulary import FINDINGS
 from tests.app.fhir.checks import entries, found, read, valid, walk
 from tests.samples import REFERRED, blank_picture, new_case, post_case
@@ -49,7 +49,7 @@ def test_every_resource_is_valid_and_every_reference_and_code_resolves(api, imag
     act(client, whole, "referrals")
     act(client, whole, "claim")
     new_case(client, REFERRED, blank_picture())
-    searched = {kind: entries(read(client, kind)) for kind in KINDS}
+    searched = {kind: entries(read(client, kind)) for kind in RESOURCE_TYPES}
     assert all(searched.values())
     resources = {f"{each['resourceType']}/{each['id']}": each for each in chain(*searched.values())}
     for address, resource in resources.items():
@@ -152,7 +152,7 @@ def test_a_limited_key_finds_only_its_own_and_every_read_is_audited(api, clinic)
     own = new_case(limited, {**REFERRED, "patient": {"identifier": "A-17", "sex": "female"}})
     theirs = new_case(other, {**REFERRED, "patient": {"identifier": "A-17", "sex": "male"}})
     new_case(other, {"patient": {"identifier": "B-2"}})
-    for kind in KINDS.keys() - {"Device", "CodeSystem"}:
+    for kind in RESOURCE_TYPES.keys() - {"Device", "CodeSystem"}:
         bundle = read(limited, kind, _include="*")
         assert theirs["id"] not in str(bundle) and "B-2" not in str(bundle)
         for hidden in set(found(other, kind)) - set(found(limited, kind)):
@@ -168,7 +168,7 @@ def test_a_limited_key_finds_only_its_own_and_every_read_is_audited(api, clinic)
 
 def test_metadata_and_codes_are_public_and_errors_are_operation_outcomes(anonymous):
     statement = read(anonymous, "metadata")
-    assert {each["type"] for each in statement["rest"][0]["resource"]} == {*KINDS, "Binary"}
+    assert {each["type"] for each in statement["rest"][0]["resource"]} == {*RESOURCE_TYPES, "Binary"}
     token_url = statement["rest"][0]["security"]["extension"][0]["extension"][0]["valueUri"]
     assert token_url == anonymous.get("/fhir/.well-known/smart-configuration").json()["token_endpoint"]
     assert found(anonymous, "CodeSystem", "url=urn:lesionwise:finding") == ["finding"]

@@ -8,8 +8,8 @@ from fhirclient.models.diagnosticreport import DiagnosticReport
 from fhirclient.models.patient import Patient
 from fhirclient.server import FHIRServer
 
-from app.fhir.kinds import KINDS
 from app.fhir.query import Position, Query
+from app.fhir.resource_types import RESOURCE_TYPES
 from app.fhir.search import search
 from app.fhir.values import period
 from tests.app.chart.cases.test_query_plans import plan_of
@@ -147,7 +147,7 @@ def test_every_search_seeks_in_an_index_that_suits_it(clinic, api, limited):
     resume = ("_cursor", Position(datetime.now(UTC), some, "").cursor)
     narrow = {"_id", "patient", "subject", "patient.identifier", "subject.identifier", "identifier"}
     narrow |= {"media", "based-on", "focus"}
-    for kind in (KINDS[name] for name in KINDS.keys() - {"Device", "CodeSystem"}):
+    for kind in (RESOURCE_TYPES[name] for name in RESOURCE_TYPES.keys() - {"Device", "CodeSystem"}):
         for name, parameter in kind.parameters.items():
             value = {"date": "ge2027", "token": f"{some},urn:uuid:{some}"}.get(parameter.type, str(some))
             terms = [(name, parameter.documentation.split(",")[0] if name == "status" else value), resume]

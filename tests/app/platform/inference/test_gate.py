@@ -34,9 +34,9 @@ def test_waiting_uploads_leave_pages_free_and_the_excess_is_refused(clinic, api,
 def test_background_work_waits_for_uploads_but_not_for_ever():
     gate, finish = InferenceGate(workers=1, capacity=1), threading.Event()
     upload = gate.submit(finish.wait)
-    gate.wait_for_lull(at_most=0.01)
+    gate.wait_until_idle(at_most=0.01)
     assert not upload.done()
     threading.Timer(0.1, finish.set).start()
-    gate.wait_for_lull(at_most=60)
+    gate.wait_until_idle(at_most=60)
     assert upload.done()
     gate.close()

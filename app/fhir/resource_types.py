@@ -24,28 +24,30 @@ _HL7 = "http://hl7.org/fhir"
 
 
 @dataclass(frozen=True)
-class Kind:
+class ResourceType:
     name: str
     summary: str
     parameters: Mapping[str, p.Parameter]
 
 
 @dataclass(frozen=True)
-class ListedKind(Kind):
-    """A short list that holds nothing about patients."""
+class CatalogueResourceType(ResourceType):
+    """A type with few resources and no patient data, which is searched by listing them all."""
 
     every: Callable[[Clinic], list[Json]]
 
 
 @dataclass(frozen=True)
-class CaseKind(Kind):
+class CaseResourceType(ResourceType):
+    """A type whose resources are made from cases."""
+
     of_case: Callable[[CaseView], list[Json]]
     includes: Mapping[str, str] = field(default_factory=dict)  # the element that each `_include` follows
-    among: Callable[[Actor], Condition] = lambda _: true()  # the cases that give any
+    among: Callable[[Actor], Condition] = lambda _: true()  # the cases that have such a resource
 
 
 def _newest_of_its_patient(actor: Actor) -> Condition:
-    """A patient is shown as in their newest case."""
+    """A Patient resource is made from that patient's newest case."""
     other = aliased(Case, cases_led_by(actor, [true()], []).subquery())
     newer = (tuple_(other.created_at, other.id) > tuple_(Case.created_at, Case.id)).is_(True)
     own, sibling = aliased(Lesion), aliased(Lesion)
@@ -76,21 +78,21 @@ _OF_PATIENT = {
 _OF_CASE = {**_OF_PATIENT, "identifier": p.CASE_IDENTIFIER}
 _SUBJECT = dict.fromkeys(("patient", "subject"), "subject")
 
-PATIENT = CaseKind(
+PATIENT = CaseResourceType(
     "Patient",
     "An identifier and sex. A quick case has an anonymous one.",
     {"_id": p.by_id(p.case_with_subject), "_lastUpdated": p.LAST_UPDATED, "identifier": p.PATIENT_IDENTIFIER},
     subjects.patients,
     among=_newest_of_its_patient,
 )
-CODE_SYSTEM = ListedKind(
+CODE_SYSTEM = CatalogueResourceType(
     "CodeSystem",
     "The codes that the other resources use.",
     {"_id": p.by_id(), "url": p.URL},
     lambda _: [system.published() for system in CODE_SYSTEMS],
 )
-CASE_KINDS = (
-    CaseKind(
+CASE_RESOURCE_TYPES = (
+    CaseResourceType(
         "DiagnosticReport",
         "A case. Its id is the case's.",
         {
@@ -105,7 +107,7 @@ CASE_KINDS = (
         {**_SUBJECT, "result": "result", "media": "media", "based-on": "basedOn"},
     ),
     PATIENT,
-    CaseKind(
+    CaseResourceType(
         "Observation",
         "A finding or other fact, the model's assessment, a verdict, a plan or histology.",
         {
@@ -118,14 +120,14 @@ CASE_KINDS = (
         observations,
         {**_SUBJECT, "device": "device", "derived-from": "derivedFrom"},
     ),
-    CaseKind(
+    CaseResourceType(
         "RiskAssessment",
         "The cancer risk and the differential, in percent. Its id is the case's.",
         {"_id": p.by_id(p.case_with_id), **_OF_CASE, "date": p.DATE},
         risk_assessments,
         {**_SUBJECT, "performer": "performer"},
     ),
-    CaseKind(
+    CaseResourceType(
         "Media",
         "An image. Its bytes are the Binary with the same id.",
         {
@@ -136,7 +138,7 @@ CASE_KINDS = (
         subjects.media,
         _SUBJECT,
     ),
-    CaseKind(
+    CaseResourceType(
         "ServiceRequest",
         "A referral to an expert.",
         {
@@ -150,7 +152,7 @@ CASE_KINDS = (
         _SUBJECT,
         among=lambda _: Case.referrals.any(),
     ),
-    CaseKind(
+    CaseResourceType(
         "Task",
         "Who holds a referral, and its answer. Its id is the ServiceRequest's.",
         {
@@ -168,8 +170,8 @@ CASE_KINDS = (
         among=lambda _: Case.referrals.any(),
     ),
 )
-KINDS: dict[str, CaseKind | ListedKind] = {
-    **{kind.name: kind for kind in CASE_KINDS},
-    "Device": ListedKind("Device", "A version of the model.", {"_id": p.by_id()}, _devices),
+RESOURCE_TYPES: dict[str, CaseResourceType | CatalogueResourceType] = {
+    **{kind.name: kind for kind in CASE_RESOURCE_TYPES},
+    "Device": CatalogueResourceType("Device", "A version of the model.", {"_id": p.by_id()}, _devices),
     CODE_SYSTEM.name: CODE_SYSTEM,
 }
