@@ -13,7 +13,7 @@ from PIL import Image
 
 from app.platform.clinic import Clinic
 from ml.photos.quality import quality_problems
-from ml.schemas.assessment import ImageResult
+from ml.schemas.assessment import ImageResult, Region
 from ml.serving.assessor import NOT_DERMOSCOPY, Assessor
 from ml.serving.bundle import load_bundle
 from ml.vocabulary import CANCERS, DIAGNOSES
@@ -24,6 +24,7 @@ _MARK = b"LW"
 _CODE = struct.Struct(f">2s{len(DIAGNOSES) + 1}H")  # the mark, the probabilities and the unfamiliarity
 _SCALE = 10_000
 _LEAST = 1 / _SCALE
+_WHOLE = Region(left=0, top=0, right=1, bottom=1)
 
 
 @cache
@@ -66,7 +67,7 @@ class ScriptedAssessor(Assessor):
         cells = np.asarray(photo.image.convert("L").resize((_COLUMNS, _ROWS), Image.Resampling.BOX))
         mark, *numbers = _CODE.unpack_from(np.packbits(cells > 127).tobytes())
         if mark != _MARK:
-            return None, quality_problems(photo) or [NOT_DERMOSCOPY]
+            return [], quality_problems(photo) or [NOT_DERMOSCOPY]
         *values, unfamiliarity = (number / _SCALE for number in numbers)
         probabilities = dict(zip(DIAGNOSES, values, strict=True))
         cancer_risk = sum(probabilities[cancer] for cancer in CANCERS)
@@ -81,8 +82,10 @@ class ScriptedAssessor(Assessor):
             member_cancer_risks=[round(cancer_risk, 4)] * 30,
             cannot_rule_out=[diagnosis for diagnosis in ranked if probabilities[diagnosis] >= 0.1],
             unfamiliarity=unfamiliarity,
+            region=_WHOLE,
+            assessed_regions=[_WHOLE],
         )
-        return result, []
+        return [result], []
 
 
 @lru_cache(maxsize=2)

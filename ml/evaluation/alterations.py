@@ -53,6 +53,26 @@ def _with_ruler(image: Image.Image) -> Image.Image:
     return image
 
 
+def through_clip_on(image: Image.Image) -> Image.Image:
+    """A phone's photo through a clip-on dermatoscope: a circle that fills 60% of the height, in black."""
+    side = min(image.size)
+    circle = Image.new("L", (side, side))
+    ImageDraw.Draw(circle).ellipse((0, 0, side - 1, side - 1), fill=255)
+    frame = Image.new("RGB", (round(side / 0.45), round(side / 0.6)), (5, 5, 6))
+    corner = (frame.width - side) // 2, (frame.height - side) // 2
+    frame.paste(ImageOps.fit(image, circle.size), corner, circle.filter(ImageFilter.GaussianBlur(1)))
+    return frame
+
+
+def in_screenshot(image: Image.Image) -> Image.Image:
+    page = Image.new("RGB", (3 * image.width, 2 * image.height), "white")
+    draw, line = ImageDraw.Draw(page), image.height // 16
+    draw.rectangle((0, 0, page.width, 2 * line), (222, 225, 230))
+    draw.text((line, 4 * line), "Seen in clinic today.\n" * 12, "black", ImageFont.load_default(line))
+    page.paste(image, (image.width, image.height // 2))
+    return page
+
+
 HARMLESS: dict[str, Alteration] = {
     "Quarter turn": lambda image: image.transpose(Image.Transpose.ROTATE_90),
     "Mirror": ImageOps.mirror,
@@ -61,6 +81,8 @@ HARMLESS: dict[str, Alteration] = {
     "Warmer white balance, 5%": _tinted(1.05, 0.95),
     "Cooler white balance, 5%": _tinted(0.95, 1.05),
     "Dark corners": _with_dark_corners,
+    "Through a clip-on dermatoscope": through_clip_on,
+    "In a screenshot": in_screenshot,
     "Drawn ink marks": _with_ink,
     "Drawn ruler": _with_ruler,
 }

@@ -19,7 +19,8 @@ from ml.photos.limits import (
     too_large,
     too_many_pixels,
 )
-from ml.photos.photo import VIEW_SIDE, Photo, PhotoError
+from ml.photos.photo import Photo, PhotoError
+from ml.photos.views import VIEW_SIDE
 
 __all__ = ["MAX_BYTES", "MAX_PIXELS", "decode", "decode_reduced"]
 
@@ -35,6 +36,7 @@ _UPRIGHTING = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_MIN_FIELD_SHARE = 0.25
 _SIDEWAYS = (5, 6, 7, 8)
 _MAX_SCANNED_PIXELS = 30 * MAX_PIXELS
 
@@ -48,7 +50,12 @@ for _library in ("PIL", "pydicom", "pylibjpeg", "openjpeg"):
 
 def decode(data: bytes) -> Photo:
     """The photo, for assessment. Raises PhotoError and nothing else for a bad file. Thread-safe."""
-    return decode_reduced(data, _reduction_for_assessment)
+    photo = decode_reduced(data, _reduction_for_assessment)
+    if photo.image.width == photo.width or (field_side := photo.centre.box.height) >= 1.25 * VIEW_SIDE:
+        return photo
+    # The skin fills a small part of a reduced photo, so more of its pixels are needed.
+    share = max(field_side / min(photo.image.size), _MIN_FIELD_SHARE)
+    return decode_reduced(data, lambda width, height: int(share * _reduction_for_assessment(width, height)))
 
 
 def _reduction_for_assessment(width: int, height: int) -> int:

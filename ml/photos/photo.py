@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from ml.photos.field import Field, find_fields
+from ml.photos.marks import Marks
+from ml.photos.views import View, centre_view, side_views
 from ml.vocabulary import Sex, Site
-
-VIEW_SIDE = 224
 
 
 class PhotoError(ValueError):
@@ -42,14 +43,34 @@ class Photo:
     media_type: str
     dicom: DicomFacts | None = None
 
-    @property
-    def view_box(self) -> tuple[float, float, float, float]:
-        """The centre square of `image`: left, top, right, bottom."""
-        width, height = self.image.size
-        side = min(width, height)
-        return (width - side) / 2, (height - side) / 2, (width + side) / 2, (height + side) / 2
+    @cached_property
+    def fields(self) -> list[Field]:
+        """The parts that show skin, largest first."""
+        return find_fields(self.image)
 
     @cached_property
+    def centre(self) -> View:
+        """The middle of the largest field, where the lesion should be."""
+        return centre_view(self.fields[0])
+
+    @cached_property
+    def other_views(self) -> list[View]:
+        """With `centre`, they cover every field."""
+        views = [centre_view(field) for field in self.fields[1:]]
+        for field, marks in zip(self.fields, self._marks, strict=True):
+            views += side_views(field, marks)
+        return views
+
+    @property
+    def contrast(self) -> float:
+        """How far the most striking spot differs from the skin, in optical density."""
+        return max(marks.contrast for marks in self._marks)
+
+    @cached_property
+    def _marks(self) -> list[Marks]:
+        return [Marks(field) for field in self.fields]
+
+    @property
     def view(self) -> NDArray[np.uint8]:
-        """What the model and the quality checks see, [VIEW_SIDE, VIEW_SIDE, 3]."""
-        return np.asarray(self.image.resize((VIEW_SIDE, VIEW_SIDE), Image.Resampling.BILINEAR, self.view_box))
+        """The pixels of `centre`."""
+        return self.centre.pixels

@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.photos.photo import VIEW_SIDE, Photo
+from ml.photos.photo import Photo
+from ml.photos.views import VIEW_SIDE
 from ml.schemas.assessment import Reason
 
 MAX_ASPECT_RATIO = 2.5
+MIN_FIELD_SIDE = 144
 # Levels are out of 255.
 _DARK_LEVEL, _DARK_SHARE = 70, 0.9
 _WHITE_LEVEL, _WHITE_SHARE = 245, 0.4
@@ -16,15 +18,17 @@ _GREY_SPREAD = 1.5
 _DETAIL_FLOOR = 0.7
 _MIN_FINE_DETAIL, _MIN_MEDIUM_DETAIL = 0.045, 0.35
 _MIN_DETAIL_GROWTH = 0.185
-_MIDDLE, _MIDDLE_SLACK = slice(48, -48), 1.08
+_MIDDLE_MARGIN, _MIDDLE_SLACK = 3 / 14, 1.08
 _NOISE_DETAIL, _ONLY_GRAIN = 0.9, 0.93
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 _ADVICE = {
     "too_small": f"The image is too small: it needs at least {VIEW_SIDE} pixels a side. Upload the camera's "
     "original, not a thumbnail.",
-    "extreme_aspect_ratio": "The image is long and narrow, and only its centre square is assessed. Crop or "
-    "retake it with the whole lesion in the middle.",
+    "field_too_small": "The skin fills too little of the image. Zoom in on the dermatoscope's circle, or "
+    "upload the camera's original instead of a screenshot.",
+    "extreme_aspect_ratio": "The image is long and narrow. Crop or retake it with the whole lesion in the "
+    "middle.",
     "too_dark": "The image is too dark. Switch on the dermatoscope's light and retake it.",
     "overexposed": "The image is overexposed. Turn off the flash or lower the exposure, and retake it.",
     "blank": "The image is blank. Check that the lens is uncovered and on the lesion, and retake it.",
@@ -37,12 +41,22 @@ _ADVICE = {
 
 def quality_problems(photo: Photo) -> list[Reason]:
     """Empty for a usable photo. Only the root fault in the pixels is named: dark also looks blurred."""
-    short, long = sorted((photo.width, photo.height))
-    codes = (
-        "extreme_aspect_ratio" if long > MAX_ASPECT_RATIO * short else None,
-        "too_small" if short < VIEW_SIDE else _fault_in_pixels(photo.view),
-    )
+    sizes = [field.image.size for field in photo.fields]
+    is_narrow = any(max(size) > MAX_ASPECT_RATIO * min(size) for size in sizes)
+    codes = "extreme_aspect_ratio" if is_narrow else None, _root_fault(photo)
     return [Reason(code=code, message=_ADVICE[code]) for code in codes if code]
+
+
+def _root_fault(photo: Photo) -> str | None:
+    if min(photo.width, photo.height) < VIEW_SIDE:
+        return "too_small"
+    centre = photo.centre
+    if centre.box.height >= VIEW_SIDE:
+        return _fault_in_pixels(centre.pixels)
+    if centre.box.height < MIN_FIELD_SIDE:
+        return "field_too_small"
+    # Enlarged to a view, a small field would always look blurred.
+    return _fault_in_pixels(np.asarray(centre.field.image.crop(centre.within)))
 
 
 def _fault_in_pixels(view: NDArray[np.uint8]) -> str | None:
@@ -59,7 +73,8 @@ def _fault_in_pixels(view: NDArray[np.uint8]) -> str | None:
         return "noise"
     if _is_blurred(*details):
         # The soft edge of a dermatoscope's black ring can outweigh a sharp lesion, so the middle must agree.
-        _, middle = _sampled(view[_MIDDLE, _MIDDLE], every=4)
+        margin = round(_MIDDLE_MARGIN * len(view))
+        _, middle = _sampled(view[margin:-margin, margin:-margin], every=4)
         if _is_blurred(*_details(middle), slack=_MIDDLE_SLACK):
             return "blurred"
     if _colour_beyond_brightness(lines[:, ::4].reshape(-1, 3), luma[:, ::4].ravel()) < _GREY_SPREAD:
@@ -69,7 +84,8 @@ def _fault_in_pixels(view: NDArray[np.uint8]) -> str | None:
 
 def _sampled(view: NDArray[np.uint8], *, every: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Some rows and columns, whole so as to keep neighbouring pixels: their colours, and their luma."""
-    chosen = slice(every // 2, None, every)
+    chosen, side = slice(every // 2, None, every), min(view.shape[:2])
+    view = view[:side, :side]
     lines = np.concatenate([view[chosen], view[:, chosen].swapaxes(0, 1)]).astype(np.float32)
     return lines, (lines.reshape(-1, 3) @ _LUMA).reshape(lines.shape[:2])
 

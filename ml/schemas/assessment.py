@@ -36,6 +36,15 @@ class Scores(NamedTuple):
     entropy: float
 
 
+class Region(Result):
+    """A part of the upright photo, in shares of its width and height from the top left corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
 class ImageResult(Result):
     probabilities: dict[Diagnosis, float]
     cancer_risk: float = Field(description="The sum of mel, bcc, scc and akiec.")
@@ -45,6 +54,8 @@ class ImageResult(Result):
     member_cancer_risks: list[float] = Field(description="The cancer risk according to each member.")
     cannot_rule_out: list[Diagnosis] = Field(description="Conformal prediction set, most probable first.")
     unfamiliarity: float = Field(description="Distance from the training images; above 1 is referred.")
+    region: Region | None = Field(None, description="The most worrying part, which these scores describe.")
+    assessed_regions: list[Region] = Field([], description="The skin that the model looked at.")
 
     @property
     def scores(self) -> Scores:

@@ -2,16 +2,24 @@
 
 from collections.abc import Callable
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
+
+from ml.photos.field import Box
 
 CELLS = 7
 # Blurred this far, a region keeps its colour and loses its structures.
 BLUR_RADIUS = 14
 # A fall in log-odds below this is never drawn at full heat, so that noise is not stretched into a pattern.
 FULL_HEAT = 0.5
+
+
+class HeatMap(NamedTuple):
+    grid: NDArray[np.float32]  # [CELLS, CELLS], 0 to 1
+    box: Box  # the part of the photo that it covers
 
 
 def occlusion_map(

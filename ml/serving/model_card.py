@@ -12,7 +12,7 @@ from ml.serving.figures import Figures, figures_of
 THIN_BELOW = 35
 
 TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent),
+    loader=FileSystemLoader(Path(__file__).parents[1]),
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -22,7 +22,7 @@ TEMPLATES.filters |= {"cell": markdown.cell, "source": lambda name: markdown.cel
 
 def model_card(bundle: Bundle, figures: Figures | None = None) -> str:
     """With the figures that the bundle carries, unless others are given."""
-    return TEMPLATES.get_template("model_card.md.jinja").render(
+    return TEMPLATES.get_template("serving/model_card.md.jinja").render(
         version=bundle.version,
         model=bundle.model,
         sources={use.source for use in bundle.model.data},

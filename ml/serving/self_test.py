@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.photos.photo import VIEW_SIDE
+from ml.photos.views import VIEW_SIDE
 from ml.schemas.assessment import Result
 from ml.schemas.presentation import Presentation
 from ml.serving.bcc.scorer import BccScorer

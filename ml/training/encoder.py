@@ -8,7 +8,7 @@ from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ml.photos.photo import VIEW_SIDE
+from ml.photos.views import VIEW_SIDE
 from ml.serving.recipe import EncoderRecipe
 from ml.vocabulary import DIAGNOSES
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ml.photos.photo import VIEW_SIDE
+from ml.photos.views import VIEW_SIDE
 from ml.serving.recipe import EncoderRecipe
 from ml.training.encoder import EMBEDDING_SIZE, Encoder, Encoding, weight_steps
 from ml.training.familiarity import Familiarity

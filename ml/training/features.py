@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from ml.photos.photo import VIEW_SIDE
+from ml.photos.views import VIEW_SIDE
 from ml.training.augment import centre_views, random_views, recapture, resize
 from ml.training.encoder import Encoder, Encoding
 from ml.training.loop import mixed_precision

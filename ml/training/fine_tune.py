@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ml.photos.photo import VIEW_SIDE
+from ml.photos.views import VIEW_SIDE
 from ml.serving.recipe import EncoderRecipe
 from ml.training.augment import mix, random_views, recapture, resize
 from ml.training.encoder import Encoder

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import tqdm
 
-from ml.photos.photo import VIEW_SIDE
+from ml.photos.views import VIEW_SIDE
 from ml.serving.bundle import Bundle
 from ml.serving.network import ENCODER_GRAPH, HEADS_GRAPH, ImageNetwork
 from ml.serving.recipe import Recipe

@@ -22,6 +22,12 @@ function toggleOverlay(viewer, button) {
   button.setAttribute("aria-pressed", !overlay.hidden);
 }
 
+function toggleOutlines(viewer, button) {
+  const hidden = viewer.querySelector(".viewer-outlines").toggleAttribute("hidden");
+  viewer.querySelector(".viewer-legend").hidden = hidden;
+  button.setAttribute("aria-pressed", !hidden);
+}
+
 function start(viewer) {
   const frame = viewer.querySelector(".viewer-window");
   const stage = viewer.querySelector(".viewer-stage");
@@ -34,6 +40,7 @@ function start(viewer) {
     fit: () => zoom.reset({ animate: false }),
     fullscreen: () => (document.fullscreenElement ? document.exitFullscreen() : viewer.requestFullscreen()),
     overlay: (button) => toggleOverlay(viewer, button),
+    outlines: (button) => toggleOutlines(viewer, button),
   };
 
   viewer.querySelector("[data-tool=fullscreen]").hidden = !document.fullscreenEnabled;

@@ -1,5 +1,6 @@
 """The result must not mislead, and must be legible wherever it is listed."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.app.arranged import arranged_case
@@ -16,6 +17,17 @@ def test_a_suspicious_lesion_whose_likeliest_diagnosis_is_benign_is_explained(pa
     expect(page.get_by_text("The rest are not ruled out")).to_be_visible()
     expect(page.get_by_text("Basal cell carcinoma only")).to_have_count(0)
     check_page(page)
+
+
+def test_what_was_assessed_is_outlined_over_the_photo(page_as, api, image_ending):
+    case, page = new_case(api(), image=image_ending("likely_benign")), page_as()
+    page.goto(f"/cases/{case['id']}")
+    outlines = page.get_by_role("img", name="The parts that were assessed: 1")
+    expect(outlines).to_be_visible()
+    photo = page.get_by_alt_text("The dermoscopic photo").bounding_box()
+    assert outlines.locator("rect").bounding_box() == pytest.approx(photo, abs=6)
+    press(page, "Outline")
+    expect(outlines).to_be_hidden()
 
 
 def test_a_findings_score_says_what_it_learnt_from(page_as, api):

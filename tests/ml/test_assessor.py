@@ -84,16 +84,18 @@ def test_the_heat_map_lies_where_a_known_model_looks():
     assert not heat[3:].any() and not heat[:, :4].any()
 
 
-def test_hiding_the_hottest_cells_lowers_the_risk_more_than_hiding_the_coldest(assessor, image_ending):
-    def risk_without(photo, cells):
+def test_hiding_the_hottest_cells_lowers_the_risk_more_than_hiding_the_coldest(assessor, real_image_ending):
+    def risk_without(view, cells):
         hidden = np.isin(np.arange(CELLS**2), cells).reshape(CELLS, CELLS).repeat(32, 0).repeat(32, 1)
-        blurred = Image.fromarray(photo.view).filter(ImageFilter.GaussianBlur(BLUR_RADIUS))
-        return assessor.cancer_risk(np.where(hidden[..., None], blurred, photo.view))
+        blurred = Image.fromarray(view).filter(ImageFilter.GaussianBlur(BLUR_RADIUS))
+        return assessor.cancer_risk(np.where(hidden[..., None], blurred, view))
 
     for skip in range(4):
-        photo = decode(image_ending("suspicious", skip))
-        coldest_first = assessor.heat_map(photo).ravel().argsort()
-        assert risk_without(photo, coldest_first[-9:]) < risk_without(photo, coldest_first[:9])
+        photo = decode(real_image_ending("suspicious", skip))
+        grid, box = assessor.heat_map(photo)
+        view = next(view.pixels for view in (photo.centre, *photo.other_views) if view.box == box)
+        coldest_first = grid.ravel().argsort()
+        assert risk_without(view, coldest_first[-9:]) < risk_without(view, coldest_first[:9])
 
 
 @pytest.mark.parametrize("kind", ["PNG", "TIFF", "BMP"])

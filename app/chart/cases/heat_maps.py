@@ -17,12 +17,13 @@ from app.chart.cases.models import HeatMap
 from app.chart.cases.photos import read_photo
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
+from ml.photos.field import Box
 from ml.photos.photo import Photo
 
 _LONGEST_SIDE = 768
 _EVIDENCE = (0, 229, 255)  # cyan, which no lesion is
 _STRONGEST_ALPHA = 170
-_UNREAD = (20, 20, 20, 170)
+_UNMAPPED = (20, 20, 20, 170)
 
 
 @dataclass(frozen=True)
@@ -56,22 +57,22 @@ def draw_heat_map(clinic: Clinic, wanted: Overlay) -> Overlay:
     if assessor.bundle.version != wanted.model_version:
         raise Conflict("The model has just been changed. Try again.", code="model_changed")
     photo = read_photo(clinic.images.get(wanted.image_id))
-    png = overlay_png(assessor.heat_map(photo), photo)
+    png = overlay_png(*assessor.heat_map(photo), photo)
     with suppress(IntegrityError), clinic.db.write() as session:  # kept by another request, or erased
         session.add(HeatMap(image_id=wanted.image_id, model_version=wanted.model_version, png=png))
     return replace(wanted, png=png)
 
 
-def overlay_png(grid: NDArray[np.float32], photo: Photo) -> bytes:
-    """Transparent, in the photo's shape. What lies outside the model's view is dimmed."""
+def overlay_png(grid: NDArray[np.float32], box: Box, photo: Photo) -> bytes:
+    """Transparent, in the photo's shape. What lies outside the map's `box` is dimmed."""
     scale = _LONGEST_SIDE / max(photo.image.size)
-    left, top, right, _ = (round(edge * scale) for edge in photo.view_box)
-    side = max(1, right - left)
+    left, top, right, bottom = (round(edge * scale) for edge in box)
+    size = max(1, right - left), max(1, bottom - top)
     strength = Image.fromarray((grid.clip(0, 1) * _STRONGEST_ALPHA).astype(np.uint8))
-    evidence = Image.new("RGBA", (side, side), _EVIDENCE)
-    evidence.putalpha(strength.resize((side, side), Image.Resampling.BICUBIC))
+    evidence = Image.new("RGBA", size, _EVIDENCE)
+    evidence.putalpha(strength.resize(size, Image.Resampling.BICUBIC))
     width, height = (max(1, round(length * scale)) for length in photo.image.size)
-    overlay = Image.new("RGBA", (width, height), _UNREAD)
+    overlay = Image.new("RGBA", (width, height), _UNMAPPED)
     overlay.paste(evidence, (left, top))
     file = io.BytesIO()
     overlay.save(file, "PNG")

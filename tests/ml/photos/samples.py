@@ -26,6 +26,11 @@ def lesion(width=600, height=450):
     return Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).resize((width, height))
 
 
+def skin(width, height):
+    grain = np.random.default_rng(0).normal(0, 4, (height, width, 1))
+    return Image.fromarray((grain + np.array([215, 160, 140])).astype(np.uint8))
+
+
 def saved(image, kind, **options):
     file = io.BytesIO()
     if kind == "HEIF":

@@ -16,7 +16,8 @@ from tests.samples import picture
 def test_the_overlay_has_the_photos_shape_and_marks_the_right_place(size):
     grid = np.zeros((7, 7), np.float32)
     grid[1, 5] = 1
-    overlay = np.asarray(Image.open(io.BytesIO(overlay_png(grid, decode(picture(size=size))))))
+    photo = decode(picture(size=size))
+    overlay = np.asarray(Image.open(io.BytesIO(overlay_png(grid, photo.centre.box, photo))))
     scale = overlay.shape[1] / size[0]
     assert overlay.shape[0] == size[1] * scale
     strength = overlay[..., 3] * (overlay[..., 2] == 255)
