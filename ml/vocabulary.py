@@ -59,7 +59,7 @@ class Pathology(StrEnum):
 
     @property
     def model_class(self) -> Diagnosis | None:
-        return Diagnosis(self) if self in DIAGNOSES else None
+        return Diagnosis(self) if self.value in DIAGNOSES else None
 
     @property
     def label(self) -> str:
@@ -69,7 +69,7 @@ class Pathology(StrEnum):
 
     @property
     def is_cancer(self) -> bool:
-        return self is Pathology.OTHER_MALIGNANT or self in CANCERS
+        return self is Pathology.OTHER_MALIGNANT or self.model_class in CANCERS
 
 
 class Invasion(StrEnum):

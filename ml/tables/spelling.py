@@ -85,6 +85,8 @@ def _year_month_day(text: str, column_order: DateOrder | None) -> tuple[int, int
         return int(numbers[1]), months[0], int(numbers[0])
     if len(months) == 1 and (parts := _EXCEL_SHORT.fullmatch(text)):
         return _full_year(int(parts[2])), months[0], int(parts[1])
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        raise ValueError("looks like a spreadsheet's count of days; format the column as dates")
     raise ValueError("is not a date with a four-digit year; write dates as YYYY-MM-DD")
 
 

@@ -1,5 +1,6 @@
 """Breslow depth and margin status in a wording."""
 
+import re
 from collections.abc import Iterator
 
 from ml.tables.pathology.text import Remainder, any_of, phrase
@@ -18,6 +19,7 @@ _DEPTHS = [
     phrase(rf"{_DEPTH} {_LINK}{{0,3}}(?P<mm>{_NUMBER}) mm"),
     phrase(rf"(?P<mm>{_NUMBER}) mm (?:\( |in )?(?:{_BRESLOW}|thick|{_DEPTH})"),
 ]
+_MAY_GIVE_DEPTH = re.compile("breslow|bt|thick|depth")  # much quicker than the patterns
 _NO_DEPTH = phrase(rf"{_BRESLOW} {_LINK}?(?:n / a|not applicable)")
 
 _PLANE = any_of("peripheral deep lateral radial circumferential side")
@@ -27,14 +29,16 @@ _WHICH = any_of(
 )
 _BASE = "base(?! of (?!(?:the )?(?:specimen|biopsy)))"  # not the base of the neck
 _EDGE = rf"(?:(?:{_WHICH}|{_PLANE}) ){{0,6}}(?:margin|edge|{_BASE})"
-_SUBJECT = rf"(?:{_EDGE}|{_PLANE})(?: status)? (?:(?:[:=]|is|are|appears?|focally|widely|all) ){{0,3}}"
+_SUBJECT = (
+    rf"(?:(?:margin : )?{_PLANE}|{_EDGE})(?: status)? (?:(?:[:=]|is|are|appears?|focally|widely|all) ){{0,3}}"
+)
 _REACHES = any_of(
     "extends_to extend_to extending_to extends_into involves involve involving reaches reach reaching "
     "present_at present_in seen_at at abuts abutting touches touching transected_at"
 )
 _EXCISED = any_of("excised removed resected")
 _WHOLLY = any_of("completely fully entirely adequately")
-_OF_TUMOR = r"(?: (?:of|for|by) (?:tumor|lesion|malignancy))?"
+_OF_TUMOR = r"(?: (?:of|for|by) (?:tumor|lesion|malignancy|carcinoma|involvement))?"
 _CLEAR = any_of("clear free negative uninvolved tumor_free")
 _CLEARANCE = rf"(?P<under>< |less than )?(?P<mm>{_NUMBER}) mm"
 _ALL_CLEAR = (
@@ -84,24 +88,37 @@ _CLEARANCES = [
     ),
 ]
 _CLEAR_MARGINS = phrase(_ALL_CLEAR)
+_MAY_GIVE_MARGINS = re.compile(rf"margin|edge|base|clear|excis|remov|sected|r[01]|{_PLANE}")
 _SIZES = phrase(
     rf"{_NUMBER}(?: (?:mm )?(?:x|\u00d7) {_NUMBER}){{0,2}} [mc]m(?: in diameter)?|(?:/|per|sq) mm ?2?"
 )
 # Left over, one of these shows that something was said of a measure and not understood.
-MEASURE_WORDS = phrase("margin|edge|involved|incomplete|incompletely|breslows?")
+_MEASURE_WORDS = phrase("margin|edge|involved|incomplete|incompletely|breslows?")
+# So does one of these beside margins that seem not to be involved.
+_RESERVATIONS = phrase("but|except|however|apart|positive|ink|inked|reaches|reaching|tips?")
 
 
 def take_breslow(words: Remainder) -> float | None:
     """The greatest depth given, in millimetres."""
+    if not _MAY_GIVE_DEPTH.search(words.text):
+        return None
     words.take(_NO_DEPTH)
     return max((float(found["mm"]) for pattern in _DEPTHS for found in words.take(pattern)), default=None)
 
 
 def take_margins(words: Remainder) -> Margins | None:
     """The worst status given. Takes other lengths too, whose "mm" could pass for malignant melanoma."""
-    worst = worst_margins(*_statuses(words))
+    worst = worst_margins(*_statuses(words)) if _MAY_GIVE_MARGINS.search(words.text) else None
     words.take(_SIZES)
     return worst
+
+
+def unread_measure(words: Remainder, margins: Margins | None) -> str | None:
+    """A word that is left from something said of the depth or the margins, once both were taken."""
+    found = _MEASURE_WORDS.search(words.text)
+    if margins in (Margins.CLEAR, Margins.CLOSE):
+        found = found or _RESERVATIONS.search(words.text)
+    return found[0] if found else None
 
 
 def worst_margins(*statuses: Margins | None) -> Margins | None:

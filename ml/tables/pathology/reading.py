@@ -12,9 +12,9 @@ from functools import lru_cache
 from ml.tables.pathology import terms
 from ml.tables.pathology.measures import (
     DEEPEST_BRESLOW_MM,
-    MEASURE_WORDS,
     take_breslow,
     take_margins,
+    unread_measure,
     worst_margins,
 )
 from ml.tables.pathology.text import GAP, Remainder, any_of, phrase, respelt
@@ -69,6 +69,7 @@ _INVASIVE = phrase(
     r"(?:micro)?invasive|(?:micro)?invasion|invading|invades|metastatic|metastasis|lentigo maligna melanoma"
     r"|nodular (?:malignant )?melanoma|p?t[1-4][ab]?|clarks? level (?:ii|iii|iv|v|[2-5])"
 )
+_VASCULAR_INVASION = phrase("vascular invasion")  # which is no vascular lesion
 _NOT_INVASIVE = phrase("noninvasive")
 
 _THING = (
@@ -78,7 +79,8 @@ _THING = (
 _SEEN = any_of("seen identified present found detected evident noted")
 # A comma continues a denial only in a list that ends with "or": "no atypia, melanoma in situ" is a melanoma.
 _DENIED = phrase(
-    rf"(?:no|without|negative for|free of|absence of|nil) (?:(?:definite|histologic|histological) )?"
+    rf"negative for {_THING} and {_THING}(?= [.,;]|$)"
+    rf"|(?:no|without|negative for|free of|absence of|nil) (?:(?:definite|histologic|histological) )?"
     rf"(?:(?:evidence|signs?|features?) (?:of|for) )?(?:any )?{_THING}"
     rf"(?:(?: , {_THING}){{0,5}}(?: ,)?(?: (?:or|nor|/) {_THING}){{1,4}})?(?: (?:is |are )?{_SEEN})?"
     rf"|{_THING} (?:: |is |are )?(?:not {_SEEN}|absent)"
@@ -103,7 +105,7 @@ _DOUBT = phrase(any_of(terms.DOUBT))
 _DENIAL = phrase("no|not|non|nil|none|without|negative|free|absent|absence")
 _WARNING = phrase(any_of(terms.WARNINGS))
 _LIKE_A_TUMOUR = re.compile(r"melan(?!ocyt|otic|in\b|ophag)|malig|cancer|carc|sarc|(?<!str)oma\b")
-_ATYPIA = re.compile("atypi|dysplas")
+_UNUSUAL_GROWTH = re.compile("atypi|dysplas|invas|in situ")
 _GRADE = any_of("mild mildly moderate moderately low_grade slight minimal")
 _MILD_ATYPIA = phrase(
     rf"{_GRADE}(?: (?:to )?{_GRADE})?(?: (?:cytologic|cytological|architectural|melanocytic|and)){{0,3}}"
@@ -137,7 +139,9 @@ def read_wording(wording: str) -> Reading | NeedsPerson:
         words = Remainder(wording)
         has_depth = bool(take_breslow(words))
         take_margins(words)
-        return NeedsPerson(str(unclear), has_depth or _is_worrying(_spelt_out(words.text), strictly=True))
+        words.text = _spelt_out(words.text)
+        _take_denials(words)
+        return NeedsPerson(str(unclear), has_depth or _is_worrying(words.text, strictly=True))
 
 
 def with_remarks(
@@ -151,9 +155,11 @@ def with_remarks(
         return reading
     words = Remainder(remarks)
     breslow_mm = max(take_breslow(words) or 0, reading.breslow_mm or 0)
-    margins = worst_margins(take_margins(words), reading.margins)
+    margins = take_margins(words)
     try:
-        return _with_depth(replace(reading, margins=margins), breslow_mm)
+        if reading.diagnosis.is_cancer:
+            _check_measures(words, margins)
+        return _with_depth(replace(reading, margins=worst_margins(margins, reading.margins)), breslow_mm)
     except _Unclear as unclear:
         return NeedsPerson(str(unclear), may_be_cancer=True)
 
@@ -167,10 +173,15 @@ def wording_key(wording: str) -> str:
 def _says_worse(remarks: str, diagnosis: Pathology, *, strictly: bool) -> bool:
     if not _HAS_A_WORD.search(remarks):  # most cells are numbers, codes or dates
         return False
-    text = respelt(remarks)
+    words = Remainder(remarks)
+    _take_denials(words)
     if not diagnosis.is_cancer:
-        return _is_worrying(text, strictly=strictly)
-    return _worst_first({diagnosis, *_kinds(_DENIED.sub(GAP, text))})[0] is not diagnosis
+        return _is_worrying(words.text, strictly=strictly)
+    return _worst_first({diagnosis, *_kinds(words.text)})[0] is not diagnosis
+
+
+def _take_denials(words: Remainder) -> list[re.Match[str]]:
+    return words.take(_DENIED) if _DENIAL.search(words.text) else []  # the search is much the quicker
 
 
 def _spelt_out(text: str) -> str:
@@ -179,11 +190,10 @@ def _spelt_out(text: str) -> str:
 
 def _is_worrying(text: str, *, strictly: bool = False) -> bool:
     """`strictly` is for a pathologist's words, in which atypia or an unknown tumour is worrying too."""
-    text = _DENIED.sub(GAP, text)
     if any(kind.is_cancer for kind in _kinds(text)) or _WARNING.search(text) or "breslow" in text:
         return True
     rest = _NAMED.sub(GAP, _without_mild_atypia(text))
-    return strictly and bool(_LIKE_A_TUMOUR.search(rest) or _ATYPIA.search(rest))
+    return strictly and bool(_LIKE_A_TUMOUR.search(rest) or _UNUSUAL_GROWTH.search(rest))
 
 
 def _without_mild_atypia(text: str) -> str:
@@ -203,12 +213,14 @@ class _Reader:
         self._words = words = Remainder(wording)
         self._breslow_mm = take_breslow(words) or None
         self._margins = take_margins(words)
+        _check_measures(words, self._margins)
         self._is_abbreviated = bool(_ABBREVIATION.search(words.text))
         words.text = _spelt_out(words.text)
         self._is_reexcision = bool(_IS_REEXCISION.search(words.text))
-        self._denials = words.take(_DENIED)
+        self._denials = _take_denials(words)
         self._history = [found[0] for found in words.take(_HISTORY)]
         self._has_scar = bool(words.take(_SCAR) + words.take(_EARLIER_SURGERY))
+        words.take(_VASCULAR_INVASION, "invasion")
         words.take(_NOT_INVASIVE, "in situ")
         words.take(_SCC_IN_SITU, "bowens")
         words.take(_LENTIGO_MALIGNA_TYPE, "lentigo maligna" if "melanoma" not in words.text else GAP)
@@ -229,8 +241,6 @@ class _Reader:
             raise _Unclear(f'It leaves doubt ("{doubt[0]}").')
         if any(_DIAGNOSES[one] != _DIAGNOSES[other] for one, other in _SLASH_BETWEEN_NAMES.findall(text)):
             raise _Unclear('It is unclear whether "/" means "and" or "or".')
-        if measure := MEASURE_WORDS.search(text):
-            raise _Unclear(f'What it says of the depth or the margins ("{measure[0]}") was not understood.')
 
     def _check_one_place(self, diagnoses: int) -> None:
         if diagnoses > 1 and not place_mentioned(_NAMED.sub(GAP, self._words.text)).is_coherent:
@@ -291,6 +301,11 @@ class _Reader:
         for pattern in (_NAMED, _HARMLESS, *subtypes, *allowed):
             self._words.take(pattern)
         return [word for word in self._words.text.split() if word not in _MARKS and not is_place_word(word)]
+
+
+def _check_measures(words: Remainder, margins: Margins | None) -> None:
+    if word := unread_measure(words, margins):
+        raise _Unclear(f'What it says of the depth or the margins ("{word}") was not understood.')
 
 
 def _with_depth(reading: Reading, breslow_mm: float | None) -> Reading:

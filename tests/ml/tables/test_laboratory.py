@@ -87,6 +87,7 @@ def test_a_table_with_no_known_heading_can_be_named_by_a_person():
         ("Diagnosis;Comment", "Naevus;Melanoma in situ at one edge"),
         ("Diagnosis;Note;Comment", "Naevus;S1;Atypical, for review"),
         ("Diagnosis;Zusatz", "BCC;and a melanoma"),
+        ("Diagnosis;Comment", "BCC;Tumour runs into the margin"),
         ("Diagnosis;Grade", "Dysplastic naevus;Severe"),
         ("Diagnosis;Note", "Melanoma in situ;Breslow 0.4 mm"),
     ],

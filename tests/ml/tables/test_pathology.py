@@ -44,6 +44,7 @@ Naevus with no atypia, melanoma in situ | mel+nv in_situ
 Seborrhoeic keratosis. No dysplasia. Adjacent lentigo maligna. | mel+bkl in_situ
 1. Intradermal naevus 2. Melanoma | mel+nv
 Melanoma in situ and invasive SCC | mel+scc in_situ
+Melanoma with vascular invasion | mel invasive
 Metastatic melanoma | mel invasive
 Residual melanoma in situ, margins clear | mel in_situ clear
 No residual invasive melanoma; melanoma in situ present at the margin | mel in_situ involved
@@ -65,6 +66,8 @@ BCC, margins cannot be assessed | bcc
 Infiltrative BCC with no perineural invasion, excision complete | bcc clear
 Skin, left cheek, punch biopsy: basal cell carcinoma | bcc
 BCC at the base of the neck | bcc
+BCC, margins: peripheral 2 mm, deep 0.5 mm | bcc close
+BCC, margins uninvolved by carcinoma | bcc clear
 Basosquamous carcinoma | bcc
 Collision tumour: BCC and seborrhoeic keratosis | bcc+bkl
 Scar, no residual melanoma. Incidental superficial BCC | bcc
@@ -103,6 +106,7 @@ Compound naevus without atypia | nv
 Naevus; no dysplasia, atypia or malignancy | nv
 Naevus, melanoma not identified | nv
 Features consistent with a blue naevus | nv
+Naevus, negative for atypia and malignancy | nv
 Spitz naevus | nv
 Pigmented spindle cell naevus of Reed | nv
 Skin, right upper back, shave biopsy: - Compound nevus, 4 x 3 mm | nv
@@ -175,6 +179,9 @@ Melanoma, Breslow 0.1 cm
 Melanoma, Breslow 0.8-1.0 mm
 Melanoma, Breslow 800
 Melanoma, margins see comment
+Melanoma, margins clear except at one tip
+Naevus with invasion
+Naevus, in situ
 Melanoma. No residual tumour.
 Re-excision of melanoma, margins clear
 Scar from previous melanoma

@@ -154,6 +154,7 @@ def other_zip():
         ("id,taken\na,01/02/2024\n", "day first or month first"),
         ("id,taken\na,13/02/2024\nb,02/13/2024\nc,01/02/2024\n", "Row 4.*day first or month first"),
         ("id,taken\na,25/03/24\n", "four-digit year"),
+        ("id,taken\na,46114\n", "format the column as dates"),
         ("id,taken\na,2023-02-29\n", "not a day in the calendar"),
         (workbook([["id", "size_mm"], ["a", "#DIV/0!"]]), '"#DIV/0!" is not a number'),
         (workbook([["id"], ["a"]], [["id"], ["b"]]), "each hold such a table"),
