@@ -70,7 +70,8 @@ def _is_clinical(_table: Table, column: str) -> bool:
     if column in ("ddx", "differential", "impression", "indication", "history"):
         return True
     about_diagnosis = words & (_DIAGNOSIS_WORDS | _CLINICAL_SUBJECTS)
-    return bool(words & _CLINICAL and about_diagnosis) and not words & {"final", "pathological", "pathologic"}
+    may_be_this_result = words & _PATHOLOGICAL and not words & {"previous", "prior"}
+    return bool(words & _CLINICAL and about_diagnosis and not may_be_this_result)
 
 
 def _is_breslow(_table: Table, column: str) -> bool:

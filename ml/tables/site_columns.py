@@ -52,7 +52,7 @@ def _is_site(table: Table, column: str) -> bool:
 def _resembles_site(table: Table, column: str, is_read: bool) -> bool:
     if words_of(column) & {*_SITE_WORDS, "location", "anatom", "anatomic", "anatomical"}:
         return not is_read or any(map(_names_a_part, sample(table, column)))
-    return mostly(table, column, site_named)
+    return not column.endswith("name") and any(map(site_named, sample(table, column)))  # Chin is a surname
 
 
 SITE = Field("site", "Site", ("site",), recognises=_is_site, resembles=_resembles_site)

@@ -45,6 +45,7 @@ def test_the_pathologists_columns_give_the_result(headings, cells, diagnoses):
         ("Histology;Diagnosis 2", {"Diagnosis 2": "diagnosis"}),
         ("Diagnosis;Revised diagnosis", {"Revised diagnosis": "diagnosis"}),
         ("Diagnosis;Margins clear?", {"Margins clear?": "margins"}),
+        ("Diagnosis;Clinical path result", {"Clinical path result": "diagnosis"}),
         ("Diagnosis;Thickness", {"Thickness": "breslow_mm"}),
         ("Diagnosis;Taken from", {"Taken from": "site"}),
     ],

@@ -192,7 +192,7 @@ def test_an_age_is_read_in_its_unit_or_from_a_birth_date(headings, cells, age):
         ("site,site_detail", "foot,on the wotsit", "not a known site"),
         ("site,location", "foot,sole by the wotsit", "not a known site"),
         ("site", "inner", "not a known site"),
-        ("site,where", "left foot,sole", 'looks like "site"'),
+        ("site,remarks", "left foot,sole\nb,back,itchy\nc,back,new", 'looks like "site"'),
     ],
 )
 def test_an_age_or_site_that_is_given_is_never_passed_over(headings, cells, message):
