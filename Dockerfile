@@ -3,7 +3,8 @@ WORKDIR /src
 COPY . .
 # Serving needs no installer, nor NumPy's tests, nor ONNX Runtime's tools for making models.
 RUN python -m venv /opt/lesionwise \
-    && /opt/lesionwise/bin/pip install --quiet --no-cache-dir --disable-pip-version-check . \
+    && /opt/lesionwise/bin/pip install --quiet --no-cache-dir --disable-pip-version-check \
+        --constraint requirements.lock . \
     && /opt/lesionwise/bin/pip uninstall --quiet --yes pip setuptools \
     && cd /opt/lesionwise/lib/*/site-packages \
     && find numpy -type d -name tests -prune -exec rm -r {} + \

@@ -1,22 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock $(PIP_ARGS)
+# Tests start many processes, each of which would otherwise compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint migration
+.PHONY: run test lint lock migration
 
 # make run ARGS="--port 9000"
 run: .venv/has-app
 	$(BIN)/lesionwise serve $(ARGS)
 
-# make test ARGS="tests/app/cases -x"
+# make test ARGS="tests/app/fhir -x"; add --numprocesses 0 to stay in one process
 test: .venv/has-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: .venv/has-train
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+# Keeps every pin that still fits pyproject.toml. make lock ARGS="--upgrade-package pillow", or ARGS=--upgrade
+lock: | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra train --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command "make lock" --output-file requirements.lock $(ARGS)
 
 # make migration NAME=add_recalls
 migration: .venv/has-dev
@@ -28,15 +36,15 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or newer: set PYTHON.")'
 	$(PYTHON) -m venv .venv
 
-.venv/has-app: pyproject.toml | $(BIN)/pip
+.venv/has-app: pyproject.toml requirements.lock | $(BIN)/pip
 	@echo "Installing Lesionwise in .venv"
 	$(PIP) --editable .
 	@touch $@
 
-.venv/has-dev: pyproject.toml | $(BIN)/pip
+.venv/has-dev: pyproject.toml requirements.lock | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
 	@touch $@ .venv/has-app
 
-.venv/has-train: pyproject.toml | $(BIN)/pip
-	$(PIP) --editable '.[dev,train]' $(PINS)
+.venv/has-train: pyproject.toml requirements.lock | $(BIN)/pip
+	$(PIP) --editable '.[dev,train]'
 	@touch $@ .venv/has-dev .venv/has-app

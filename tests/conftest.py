@@ -1,5 +1,6 @@
 """A fresh clinic for each test, on SQLite and on Postgres, and clients that use it in each role."""
 
+import gc
 import itertools
 import os
 import shutil
@@ -40,9 +41,14 @@ FAIL_ON_SKIP = bool(os.environ.get("LESIONWISE_TEST_FAIL_ON_SKIP"))
 # Tests must never reach the database or folder of a clinic that runs on this machine.
 for field in Settings.model_fields:
     os.environ.pop(f"LESIONWISE_{field.upper()}", None)
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # PyTorch must not spin on another test's core
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 credentials.HASHER = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all the imported modules
 
 
 def pytest_sessionfinish(session):
@@ -113,9 +119,17 @@ def clinic(request, settings, migrated_sqlite):
         yield clinic
 
 
+@pytest.fixture(scope="session")
+def shared_routes():
+    return []
+
+
 @pytest.fixture
-def app(clinic):
-    return create_app(clinic)
+def app(clinic, shared_routes):
+    app = create_app(clinic)
+    # FastAPI prepares each route on its first use, which is slow. Routes hold nothing of a clinic.
+    shared_routes[:] = app.routes[:] = shared_routes or app.routes
+    return app
 
 
 @pytest.fixture

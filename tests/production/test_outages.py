@@ -96,8 +96,8 @@ def test_a_full_disk_refuses_uploads_until_there_is_room_again(start_server, cli
         assert refusal(upload(client, "no room for the image")) == "image_store_unavailable"
         allow_files_of(len(picture()) + 100)  # the write-ahead log is already longer
         assert refusal(upload(client, "no room for the rows")) == "database_unavailable"
-        assert refusal(post_case(client, image=picture().ljust(2**21))) == "image_store_unavailable"
-        too_large_to_wait_in_memory = picture().ljust(33 * 2**20)
+        assert refusal(post_case(client, image=picture().ljust(2**19))) == "image_store_unavailable"
+        too_large_to_wait_in_memory = picture().ljust(2**21)
         assert refusal(post_case(client, image=too_large_to_wait_in_memory)) == "disk_full"
         assert whole_cases(clinic) == ["before"]
         allow_files_of(resource.RLIM_INFINITY)

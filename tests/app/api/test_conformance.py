@@ -23,6 +23,7 @@ from tests.samples import REFERRED, blank_picture, new_case
 
 EXAMPLES = int(os.environ.get("LESIONWISE_TEST_FUZZ_EXAMPLES", 4))
 pytestmark = pytest.mark.settings(run_jobs=False)
+PATIENCE_SECONDS = 120  # Schemathesis's 10 are too few on a busy machine
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 LONE = "<lone>"  # stands for a lone surrogate, which the client cannot encode
 # What generators seldom reach. Each replaces a value of its own type.
@@ -113,7 +114,7 @@ def with_surrogates(request):
 
 def test_every_operation_answers_as_described(isolated_server, api, make_user, subtests):
     client = api("admin")
-    schema = schemathesis.openapi.from_url(f"{isolated_server}/api/v1/openapi.json")
+    schema = schemathesis.openapi.from_url(f"{isolated_server}/api/v1/openapi.json", timeout=PATIENCE_SECONDS)
     operations = [result.ok() for result in schema.get_all_operations()]
     assert len(operations) > 80
     with requests.Session() as http:
@@ -133,7 +134,13 @@ def fuzz(operation, ids, **transport):
     @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(cases, st.data())
     def call(case, data):
-        send = partial(case.call_and_validate, checks=CHECKS, allow_redirects=False, **transport)
+        send = partial(
+            case.call_and_validate,
+            checks=CHECKS,
+            allow_redirects=False,
+            timeout=PATIENCE_SECONDS,
+            **transport,
+        )
         send()
         make_realistic(case, ids)
         send()
