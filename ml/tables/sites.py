@@ -42,6 +42,7 @@ _POSITIONS = [
 _UNDERSIDE, _INSIDE = set(site_terms.UNDERSIDE.split()), set(site_terms.INSIDE.split())
 _FILLER = set(site_terms.FILLER.split())
 _KNOWN = _FILLER.union(_REGIONS, _SIDES, *_POSITIONS, _UNDERSIDE, _INSIDE, site_terms.DETAILS.split())
+_PLURALS = {f"{term}s": term for term in _KNOWN if len(term) > 2 and f"{term}s" not in _KNOWN}
 _PHRASES = re.compile(rf"\b({'|'.join(name.replace('_', ' ') for name in _REGIONS if '_' in name)})s?\b")
 
 
@@ -129,7 +130,7 @@ def _is_prefix(path: str, longer: str) -> bool:
 def _terms(text: str) -> list[str]:
     words = re.sub(r"\bback of\b", "posterior", normalise(text).replace("_", " "))
     terms = _PHRASES.sub(lambda phrase: phrase[1].replace(" ", "_"), words).split()
-    return [term if term in _KNOWN or term.removesuffix("s") not in _REGIONS else term[:-1] for term in terms]
+    return [_PLURALS.get(term, term) for term in terms]
 
 
 @lru_cache(maxsize=4096)

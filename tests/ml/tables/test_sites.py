@@ -41,6 +41,8 @@ def test_a_site_is_known_by_its_value_and_its_label(site):
         ("back of neck", Site.HEAD_NECK),
         ("inner thigh", Site.LOWER_EXTREMITY),
         ("dorsum of 2nd toe", Site.HAND_FOOT),
+        ("Metatarsophalangeal joints", Site.HAND_FOOT),
+        ("pads of toes", Site.PALM_SOLE),
         ("ball of foot", Site.PALM_SOLE),
         ("arch of left foot", Site.PALM_SOLE),
         ("underside of big toe", Site.PALM_SOLE),
