@@ -7,7 +7,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.steps import DESKTOP, log_in
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+# The first has no windows of its own, and opens a page in a fifth of the time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
 expect.set_options(timeout=20_000)
 
 

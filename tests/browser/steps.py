@@ -8,6 +8,8 @@ from tests.samples import PASSWORD
 DESKTOP = {"width": 1440, "height": 900}
 TABLET = {"width": 820, "height": 1180}
 PHONE = {"width": 360, "height": 740}
+FIND_VIOLATIONS = """axe.run({resultTypes: ["violations"]}).then(({violations}) =>
+    violations.flatMap(({id, nodes}) => nodes.map(node => `${id}: ${node.html} ${node.failureSummary}`)))"""
 
 
 def press(page, name):
@@ -34,11 +36,12 @@ def check_page(page):
     """axe-core finds nothing at desktop and phone width, and nothing scrolls sideways, on a tablet either."""
     page.wait_for_load_state()
     expect(page.locator("footer")).to_contain_text("not a cleared medical device")
+    page.evaluate(Axe().axe_script)
     before = page.viewport_size
     for size in (DESKTOP, TABLET, PHONE):
         page.set_viewport_size(size)
         if size is not TABLET:
-            results = Axe().run(page)
-            assert results.violations_count == 0, results.generate_report()
+            violations = page.evaluate(FIND_VIOLATIONS)
+            assert not violations, "\n".join(violations)
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
     page.set_viewport_size(before)
