@@ -6,17 +6,14 @@ import os
 import shutil
 import socket
 import threading
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from uuid import uuid4
 
-import psycopg
 import pytest
 import uvicorn
 from argon2 import PasswordHasher
 from fastapi.testclient import TestClient
 from hypothesis import settings as hypothesis_settings
-from sqlalchemy import make_url
 
 from app.access.accounts import credentials
 from app.access.accounts.schemas import NewKey, NewUser
@@ -26,16 +23,14 @@ from app.access.local.users import create_user
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
 from app.platform.clinic import Clinic
 from app.platform.settings import Settings
-from app.platform.storage.database import Database
-from app.platform.storage.migrate import migrate
 from app.server import create_app
+from tests.databases import migrated, new_postgres_database, share_compiled_statements
 from tests.samples import PASSWORD, picture
 from tests.scripted import picture_ending, scripted_clinic
 
 pytest_plugins = ["tests.real_images", "tests.receivers", "tests.buckets"]
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
-POSTGRES_URL = os.environ.get("LESIONWISE_TEST_POSTGRES_URL")
 FAIL_ON_SKIP = bool(os.environ.get("LESIONWISE_TEST_FAIL_ON_SKIP"))
 
 # Tests must never reach the database or folder of a clinic that runs on this machine.
@@ -66,15 +61,15 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def postgres_url():
-    """A database for this process alone, so that tests which run at the same time share no locks."""
-    if not POSTGRES_URL:
-        pytest.skip("needs LESIONWISE_TEST_POSTGRES_URL")
-    name = f"test_{uuid4().hex}"
-    with psycopg.connect(POSTGRES_URL, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        yield make_url(POSTGRES_URL).set(database=name).render_as_string(hide_password=False)
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+def migrated_sqlite(tmp_path_factory):
+    """A clinic starts from a copy of this or the next, which is quicker than migrating."""
+    return migrated(tmp_path_factory.mktemp("migrated") / "lesionwise.db")
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres():
+    with new_postgres_database() as url:
+        yield migrated(url)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -83,12 +78,9 @@ def database_url(request):
     if request.param == "sqlite":
         yield None
         return
-    database, schema = request.getfixturevalue("postgres_url"), f"test_{uuid4().hex}"
-    with psycopg.connect(database, autocommit=True) as connection:
-        connection.execute(f"CREATE SCHEMA {schema}")
-        url = make_url(database).update_query_dict({"options": f"-csearch_path={schema}"})
-        yield url.render_as_string(hide_password=False)
-        connection.execute(f"DROP SCHEMA {schema} CASCADE")
+    template = request.getfixturevalue("migrated_postgres") if "clinic" in request.fixturenames else None
+    with new_postgres_database(copy_of=template) as url:
+        yield url
 
 
 @pytest.fixture
@@ -100,22 +92,15 @@ def settings(request, tmp_path, database_url):
     )
 
 
-@pytest.fixture(scope="session")
-def migrated_sqlite(tmp_path_factory):
-    path = tmp_path_factory.mktemp("migrated") / "lesionwise.db"
-    with closing(Database(path)) as db:
-        migrate(db)
-    return path
-
-
 @pytest.fixture
 def clinic(request, settings, migrated_sqlite):
     """Its image model is scripted, unless the test is marked `real_model`."""
     if not settings.database_url and not settings.data_dir.exists():
         settings.data_dir.mkdir(mode=0o700)
-        shutil.copy(migrated_sqlite, settings.database)  # quicker than migrating
+        shutil.copy(migrated_sqlite, settings.database)
     opened = Clinic if request.node.get_closest_marker("real_model") else scripted_clinic
     with opened(settings) as clinic:
+        share_compiled_statements(clinic.db.engine)
         yield clinic
 
 
