@@ -12,7 +12,7 @@ from ml.schemas.assessment import Outcome
 from ml.serving.assessor import Assessor
 from ml.serving.bundle import load_bundle
 from ml.serving.network import ImageNetwork, Output
-from ml.serving.recipe import Recipe
+from ml.serving.recipe import Branch
 from ml.training.datasets import read_datasets
 from ml.training.master import SHIPPED_MASTER_WEIGHTS, load_encoder, load_ensemble
 
@@ -20,9 +20,9 @@ PASSES = 200
 
 
 class Float32Network(ImageNetwork):
-    def __init__(self, recipe: Recipe) -> None:
-        self.encoder, self.familiarity = load_encoder(SHIPPED_MASTER_WEIGHTS, recipe)
-        self.ensemble = load_ensemble(SHIPPED_MASTER_WEIGHTS, recipe).train()
+    def __init__(self, branch: Branch) -> None:
+        self.encoder, self.familiarity = load_encoder(SHIPPED_MASTER_WEIGHTS, branch)
+        self.ensemble = load_ensemble(SHIPPED_MASTER_WEIGHTS, branch).train()
 
     @torch.inference_mode()
     def run(self, view: NDArray[np.uint8]) -> Output:
@@ -42,7 +42,7 @@ class Float32Network(ImageNetwork):
 def main() -> None:
     bundle = load_bundle()
     served, exact = Assessor(bundle, threads=1), Assessor(bundle, threads=1)
-    exact.network = Float32Network(bundle.model.recipe)
+    exact.image_model.networks = [Float32Network(branch) for branch in bundle.model.recipe.branches]
     torch.manual_seed(0)
     torch.set_num_threads(1)
     data = read_datasets([DATA / "ham10000", DATA / "milk10k"], splits=DATA / "splits.csv")

@@ -42,15 +42,24 @@ def bare_resnet() -> Callable[[], Tensor]:
 
 
 def eager_emcd() -> Callable[[bytes], Tensor]:
-    """B: our own encoder and heads, with torch-uncertainty's dropout wrapper at our number of passes."""
-    recipe = load_bundle().model.recipe
-    encoder, _ = load_encoder(SHIPPED_MASTER_WEIGHTS, recipe)
-    members = load_ensemble(SHIPPED_MASTER_WEIGHTS, recipe).members
-    heads = [mc_dropout(member, num_estimators=recipe.heads.passes).eval() for member in members]
+    """B: our own encoders and heads, with torch-uncertainty's dropout wrapper at our number of passes."""
+    branches = [
+        (
+            load_encoder(SHIPPED_MASTER_WEIGHTS, branch)[0],
+            [
+                mc_dropout(member, num_estimators=branch.heads.passes).eval()
+                for member in load_ensemble(SHIPPED_MASTER_WEIGHTS, branch).members
+            ],
+        )
+        for branch in load_bundle().model.recipe.branches
+    ]
 
     @torch.inference_mode()
     def predict(photo: bytes) -> Tensor:
-        embedding = encoder(_decoded(photo)[None]).embedding
-        return torch.cat([head(embedding) for head in heads]).softmax(1).mean(0)
+        pixels = _decoded(photo)[None]
+        embedded = [(encoder(pixels).embedding, heads) for encoder, heads in branches]
+        return (
+            torch.cat([head(embedding) for embedding, heads in embedded for head in heads]).softmax(1).mean(0)
+        )
 
     return predict

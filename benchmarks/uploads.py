@@ -21,8 +21,8 @@ from benchmarks.photos import as_phone_photo, ordinary_photos
 from benchmarks.running import LESIONWISE, Server, running_server
 from benchmarks.timing import medians_in_turn, report, seconds
 from ml.photos.decode import decode
-from ml.serving.bundle import SHIPPED_BUNDLE
-from ml.serving.network import ImageNetwork
+from ml.serving.assessor import Assessor
+from ml.serving.bundle import load_bundle
 
 Upload = Callable[[bytes], object]
 CLIENTS = 8
@@ -43,12 +43,12 @@ def main() -> None:
 
 def one_at_a_time(server: Server, photos: list[bytes]) -> None:
     usual, resnet, ways = usual_app(), bare_resnet(), _ways_in(server, photos)
-    network, views = ImageNetwork(SHIPPED_BUNDLE), {photo: decode(photo).view for photo in photos}
+    assessor, decoded = Assessor(load_bundle()), {photo: decode(photo) for photo in photos}
     others: dict[str, Upload] = {
         "A": lambda photo: usual([photo]),
         "B": eager_emcd(),
         "pass": lambda _: resnet(),
-        "model": lambda photo: network.run(views[photo]),
+        "model": lambda photo: assessor.read(decoded[photo]),
     }
     took = medians_in_turn(others | ways, photos * 3, turn=10)
     for way in ways:

@@ -14,8 +14,9 @@ from PIL import Image
 from app.platform.clinic import Clinic
 from ml.photos.quality import quality_problems
 from ml.schemas.assessment import ImageResult, Region
-from ml.serving.assessor import NOT_DERMOSCOPY, Assessor
+from ml.serving.assessor import Assessor
 from ml.serving.bundle import load_bundle
+from ml.serving.whole_field import NOT_DERMOSCOPY
 from ml.vocabulary import CANCERS, DIAGNOSES
 from tests.samples import encoded, picture
 

@@ -43,7 +43,8 @@ def train(
     part: Annotated[
         Part,
         typer.Option(
-            help="heads: heads and thresholds, in minutes. bcc: the BCC network alone. all: the encoder too."
+            help="heads: heads and thresholds, in minutes. bcc: the BCC network alone. second: the second "
+            "encoder, in hours on a CPU. all: both encoders."
         ),
     ] = Part.HEADS,
     images: Images = None,
@@ -56,6 +57,9 @@ def train(
     ] = None,
     recipe: Annotated[str, typer.Option(help="full, quick or a JSON file.")] = "full",
     seed: Annotated[int | None, typer.Option(min=0, max=2**31, help="Instead of the recipe's.")] = None,
+    epochs: Annotated[
+        float | None, typer.Option(min=0.01, help="Of the second encoder. Raise it to carry a run further.")
+    ] = None,
 ) -> None:
     """Train a model bundle. Run it again to resume."""
     with _reporting_faults():
@@ -65,6 +69,7 @@ def train(
         from ml.training.pipeline import train
 
         chosen = _recipe(recipe).model_copy(update={} if seed is None else {"seed": seed})
+        chosen = chosen.with_second_epochs(epochs) if epochs else chosen
         base_bundle = load_bundle(base or SHIPPED_BUNDLE)
         if base_bundle.folder.resolve() == (out / "bundle").resolve():
             raise Invalid("--out would overwrite the base bundle. Choose another folder.")
@@ -100,11 +105,11 @@ def evaluate(
         bool, typer.Option("--every-image", help="Test on all the images: the bundle has seen none of them.")
     ] = False,
     papers: Annotated[
-        bool, typer.Option(help="Repeat both papers' experiments, which trains networks.")
+        bool, typer.Option(help="Repeat the EMCD and BCC papers' experiments, which trains networks.")
     ] = True,
     pad_ufes: Annotated[
         Path | None,
-        typer.Option(exists=True, dir_okay=False, help="PAD-UFES-20's metadata.csv, for the second paper."),
+        typer.Option(exists=True, dir_okay=False, help="PAD-UFES-20's metadata.csv, for the BCC study."),
     ] = None,
 ) -> None:
     """Measure a bundle on the test split, exactly as it is served."""

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from ml.evaluation.metrics import Flags, share
 from ml.photos.photo import Photo
 from ml.schemas.assessment import Assessment, Outcome
+from ml.schemas.presentation import Presentation
 from ml.serving.assessor import Assessor
 from ml.serving.cores import CORES
 from ml.serving.emcd import Floats
@@ -24,6 +25,7 @@ from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
+_MIN_CLASSED_SHARE = 0.9
 
 
 def on_every_core(work: Callable[[Item], Done], items: Sequence[Item], title: str) -> list[Done]:
@@ -44,10 +46,14 @@ class Assessed:
         title: str,
         *,
         photo: Callable[[LabelledImage], Photo] = photo_of,
+        with_findings: bool = False,
     ) -> Self:
-        return cls(
-            rows, on_every_core(lambda row: assessor.assess(photo(row), row.presentation), rows, title)
-        )
+        """From the photo alone, unless `with_findings` also enters all that the row records."""
+
+        def assess(row: LabelledImage) -> Assessment:
+            return assessor.assess(photo(row), row.presentation if with_findings else Presentation())
+
+        return cls(rows, on_every_core(assess, rows, title))
 
     def where(self, flags: Sequence[bool] | Flags) -> Self:
         return type(self)(list(compress(self.rows, flags)), list(compress(self.assessments, flags)))
@@ -63,6 +69,12 @@ class Assessed:
     def scored(self) -> Self:
         """Without the retakes, which have no probabilities."""
         return self.where([assessment.image is not None for assessment in self.assessments])
+
+    @cached_property
+    def classed(self) -> Self:
+        """The scored images of a known class. Empty if many are known only to be benign."""
+        has_class = self.scored.labels >= 0
+        return self.scored.where(has_class & (has_class.sum() >= _MIN_CLASSED_SHARE * len(has_class)))
 
     @cached_property
     def probabilities(self) -> Floats:

@@ -1,4 +1,7 @@
-"""The first paper's experiments, at its own layer widths and passes, over the bundle's encoder."""
+"""The experiments of the EMCD paper, "Confidence Aware Neural Networks for Skin Cancer Detection".
+
+They are repeated at its own layer widths and passes, over the bundle's quick encoder.
+"""
 
 from dataclasses import dataclass
 
@@ -37,7 +40,9 @@ def run_emcd_study(
     """On HAM10000, as in the paper, if it is among the sources; otherwise on the first."""
     source = "ham10000" if any(row.source == "ham10000" for row in data.images) else data.images[0].source
     (train, train_positive), (test, positive) = (
-        _features(network, [row for row in data.of_known_class(split) if row.source == source])
+        _features(
+            network, [row for row in data.of_known_class(split) if row.source == source and row.diagnosis]
+        )
         for split in ("train", "test")
     )
 
@@ -78,7 +83,7 @@ def _features(network: ImageNetwork, rows: list[LabelledImage]) -> tuple[Tensor,
     """The last class token and mean token, computed once for all runs."""
     positive = labels_of(rows) != Diagnosis.NV.column
     if not 0 < positive.sum() < len(rows):
-        raise DataError("The first paper's task needs nevi and other lesions in the train and test splits.")
+        raise DataError("The EMCD paper's task needs nevi and other lesions in the train and test splits.")
     features = on_every_core(
         lambda row: network.run(photo_of(row).view).descriptor[1:].ravel(), rows, "Encoding"
     )

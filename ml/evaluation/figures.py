@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from ml.evaluation.alterations import HARMLESS, UNUSABLE, Alteration, altered
 from ml.evaluation.assessed import Assessed, on_every_core
-from ml.evaluation.metrics import Reliability, auc, balanced_accuracy, bootstrap, share
+from ml.evaluation.metrics import Reliability, auc, auc_within, balanced_accuracy, bootstrap, share
 from ml.evaluation.nevus_task import Answers
 from ml.schemas.assessment import Outcome
 from ml.serving.assessor import Assessor
@@ -21,6 +20,7 @@ from ml.vocabulary import DIAGNOSES, Diagnosis
 
 STABILITY_IMAGES, UNUSABLE_IMAGES = 500, 50
 UNKNOWN = "unknown"
+_RISK_BANDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9)
 _AGE_BANDS = {18: "0 to 17", 40: "18 to 39", 60: "40 to 59", 75: "60 to 74", 200: "75 and over"}
 
 
@@ -38,9 +38,10 @@ def measure(assessor: Assessor, data: Datasets) -> tuple[Figures, Assessed]:
     """The figures, and the assessments of the test images of known class."""
     if not data.of_known_class("test"):
         raise DataError("The test split has no image of the eight classes.")
-    rows = [_without_findings(row) for row in data.images if row.split == "test"]
+    rows = [row for row in data.images if row.split == "test"]
     everything = Assessed.of(assessor, rows, "Assessing the test split")
-    known = everything.where(everything.labels >= 0)
+    is_known = np.array([bool(row.possible_classes) for row in rows])
+    known = everything.where(is_known)
     sources = known.by(lambda row: row.source)
     prior = np.array(assessor.bundle.model.class_counts) + 1
     sets = [assessment.image.cannot_rule_out for assessment in known.assessments if assessment.image]
@@ -67,9 +68,7 @@ def measure(assessor: Assessor, data: Datasets) -> tuple[Figures, Assessed]:
         bcc=_bcc(assessor, data),
         outside_classes={
             name: Counter(assessment.outcome.value for assessment in group.assessments)
-            for name, group in everything.where(everything.labels < 0)
-            .by(lambda row: row.raw_diagnosis)
-            .items()
+            for name, group in everything.where(~is_known).by(lambda row: row.raw_diagnosis).items()
         },
         clinical_photos_retaken=share(np.array(refused, dtype=bool)),
         unusable_cleared={
@@ -83,10 +82,6 @@ def measure(assessor: Assessor, data: Datasets) -> tuple[Figures, Assessed]:
         },
     )
     return figures, known
-
-
-def _without_findings(row: LabelledImage) -> LabelledImage:
-    return replace(row, presentation=row.presentation.model_copy(update={"findings": {}}))
 
 
 def _age_band(row: LabelledImage) -> str:
@@ -114,12 +109,19 @@ def _group(group: Assessed) -> GroupFigures:
 
 
 def _source(source: Assessed, prior: np.typing.NDArray[np.int64]) -> SourceFigures:
-    scored, suspicious = source.scored, source.ending(Outcome.SUSPICIOUS)
-    predicted = (scored.probabilities / prior).argmax(1)
+    scored, classed, suspicious = source.scored, source.classed, source.ending(Outcome.SUSPICIOUS)
+    predicted = (classed.probabilities / prior).argmax(1)
+    disagreement = np.array([each.image.disagreement for each in scored.assessments if each.image])
+    is_error = (scored.cancer_risk > 0.5) != scored.is_cancer
+    risk_bands = np.digitize(scored.cancer_risk, _RISK_BANDS)
     return SourceFigures(
         **dict(_group(source)),
-        balanced_accuracy=bootstrap(balanced_accuracy, scored.lesions, scored.labels, predicted),
-        calibration_error=Reliability.of(scored.probabilities, scored.labels).error if scored.rows else None,
+        balanced_accuracy=bootstrap(balanced_accuracy, classed.lesions, classed.labels, predicted),
+        calibration_error=Reliability.of(classed.probabilities, classed.labels).error
+        if classed.rows
+        else None,
+        melanomas_missed=share(source.ending(Outcome.LIKELY_BENIGN)[source.labels == Diagnosis.MEL.column]),
+        disagreement_auc=bootstrap(auc_within, scored.lesions, risk_bands, is_error, disagreement),
         cancers_suspicious=share(suspicious[source.is_cancer]),
         benign_suspicious=share(suspicious[~source.is_cancer]),
         retake=share(source.ending(Outcome.RETAKE)),
@@ -141,7 +143,7 @@ def _bcc(assessor: Assessor, data: Datasets) -> BccFigures | None:
     rows = [row for row in bcc_and_benign(data.with_findings) if row.split == "test" and row.path]
     if not rows:
         return None
-    assessed = Assessed.of(assessor, rows, "Assessing with findings").scored
+    assessed = Assessed.of(assessor, rows, "Assessing with findings", with_findings=True).scored
     assessed = assessed.where([assessment.bcc.findings is not None for assessment in assessed.assessments])
     positive = np.array([is_bcc(row) for row in assessed.rows], dtype=bool)
     findings, image, fused = (

@@ -45,6 +45,14 @@ def auc(positive: Flags, scores: Floats) -> float:
     return float((rankdata(scores)[positive].mean() - (positives + 1) / 2) / negatives)
 
 
+def auc_within(groups: NDArray[Any], positive: Flags, scores: Floats) -> float:
+    """The AUC over only those pairs that share a group. NaN if there are none."""
+    members = [groups == group for group in np.unique(groups)]
+    pairs = np.array([positive[rows].sum() * (~positive[rows]).sum() for rows in members])
+    aucs = np.nan_to_num([auc(positive[rows], scores[rows]) for rows in members])
+    return float(aucs @ pairs / pairs.sum()) if pairs.any() else np.nan
+
+
 def balanced_accuracy(labels: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
     return float(np.mean([(predicted[labels == label] == label).mean() for label in np.unique(labels)]))
 
@@ -71,7 +79,7 @@ class Reliability(NamedTuple):
 
 
 class UncertaintyMatrix(NamedTuple):
-    """The first paper's confusion matrix of being right against being sure."""
+    """The EMCD paper's confusion matrix of being right against being sure."""
 
     true_certain: int
     false_uncertain: int

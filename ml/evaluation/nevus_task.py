@@ -1,4 +1,7 @@
-"""The first paper's task and measures: is this anything but a nevus, and does the model know when it errs?"""
+"""The task of the EMCD paper, "Confidence Aware Neural Networks for Skin Cancer Detection".
+
+Is this anything but a nevus, and does the model know when it errs?
+"""
 
 from typing import NamedTuple
 
@@ -19,8 +22,8 @@ class Answers(NamedTuple):
 
     @classmethod
     def served(cls, assessed: Assessed) -> "Answers":
-        nevus = Diagnosis.NV.column
-        return cls(1 - assessed.probabilities[:, nevus], assessed.scored.labels != nevus)
+        nevus, classed = Diagnosis.NV.column, assessed.classed
+        return cls(1 - classed.probabilities[:, nevus], classed.labels != nevus)
 
     @property
     def has_both_classes(self) -> bool:

@@ -21,12 +21,13 @@ ENTROPY_THRESHOLDS = np.linspace(0.02, 0.68, 34)
 
 def bundle_plots(sources: Mapping[str, Assessed]) -> dict[str, str]:
     """`sources` hold only images with probabilities."""
+    classed = {name: source.classed for name, source in sources.items() if source.classed.rows}
     return {
         "Reliability, eight classes": _reliability(
-            {name: Reliability.of(source.probabilities, source.labels) for name, source in sources.items()}
+            {name: Reliability.of(source.probabilities, source.labels) for name, source in classed.items()}
         ),
         "ROC of cancer risk, and risk against coverage": _curves(sources),
-        "Confusion matrix": _confusion(sources),
+        "Confusion matrix": _confusion(classed),
     }
 
 
@@ -73,7 +74,8 @@ def _curves(sources: Mapping[str, Assessed]) -> str:
     for name, source in sources.items():
         if 0 < source.is_cancer.sum() < len(source.rows):
             roc.plot(*roc_curve(source.is_cancer, source.cancer_risk)[:2], label=name)
-        wrong = (source.probabilities.argmax(1) != source.labels)[entropy(source.probabilities).argsort()]
+        classed = source.classed
+        wrong = (classed.probabilities.argmax(1) != classed.labels)[entropy(classed.probabilities).argsort()]
         answered = np.arange(1, len(wrong) + 1)
         coverage.plot(answered / len(wrong), wrong.cumsum() / answered, label=name)
     roc.set(xlabel="1 - specificity", ylabel="Sensitivity")

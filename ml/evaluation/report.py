@@ -29,15 +29,17 @@ def write_report(
     assessor = Assessor(bundle, threads=1)
     figures, assessed = measure(assessor, data)
     sources = assessed.scored.by(lambda row: markdown.source_name(row.source))
-    methods = {f"Served, {name}": Answers.served(source) for name, source in sources.items()}
+    methods = {
+        f"Served, {name}": Answers.served(source) for name, source in sources.items() if source.classed.rows
+    }
     tables: dict[str, Table] = {}
     if papers:
-        study = run_emcd_study(assessor.network, data)
+        study = run_emcd_study(assessor.image_model.networks[0], data)
         source = markdown.source_name(study.source)
-        methods = {**study.methods, f"Served, {source}": methods[f"Served, {source}"]}
-        title = f"First paper, Table 1: the base network over {len(study.base_runs)} runs on {source}"
+        methods = {**study.methods, f"Served, {source}": Answers.served(sources[source])}
+        title = f"EMCD paper, Table 1: the base network over {len(study.base_runs)} runs on {source}"
         tables[title] = base_network_table(study.base_runs)
-    tables[f"First paper, Table 2: uncertainty at an entropy of {PAPER_THRESHOLD}"] = uncertainty_table(
+    tables[f"EMCD paper, Table 2: uncertainty at an entropy of {PAPER_THRESHOLD}"] = uncertainty_table(
         methods
     )
     if papers and data.with_findings:
@@ -72,8 +74,8 @@ def write_report(
 def _bcc_tables(data: Datasets, pad_ufes: Path | None) -> dict[str, Table]:
     study = run_study(data.with_findings, pad_ufes=pad_ufes)
     tables = {
-        "Second paper, Table 3: cross-validated AUC, with the paper's in brackets": bcc_table(study.findings)
+        "BCC paper, Table 3: cross-validated AUC, with the paper's in brackets": bcc_table(study.findings)
     }
     if study.pad_ufes:
-        tables["Second paper, on PAD-UFES-20 (Pacheco et al., 2020; CC BY 4.0)"] = bcc_table(study.pad_ufes)
+        tables["BCC paper, on PAD-UFES-20 (Pacheco et al., 2020; CC BY 4.0)"] = bcc_table(study.pad_ufes)
     return tables

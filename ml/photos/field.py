@@ -13,7 +13,7 @@ from ml.photos.masks import Mask, blocks, convex_hull, eroded, extent, oval
 Pixels = NDArray[np.uint8]
 
 # The picture is sampled on a grid, and judged in square cells of samples.
-_CELLS, _SAMPLES_PER_CELL = 120, 4
+_CELLS, _FINE_ENOUGH_CELLS, _SAMPLES_PER_CELL = 120, 100, 4
 _GLANCE_SIDE, _MIN_SURROUND_SHARE = 48, 0.04
 # Levels are out of 255. In a dim photo, black is a share of the brightest skin.
 _DARK_LEVEL, _DARK_SHARE, _BLACK_SPREAD = 48, 0.25, 16
@@ -130,7 +130,7 @@ def _may_be_skin(pixels: Pixels) -> bool:
     return bool((abs(lit - np.median(lit, axis=0)).max(1) <= 1).mean() < 0.6)
 
 
-def _without_black_surround(field: Field) -> Field:
+def _without_black_surround(field: Field, *, closer: bool = True) -> Field:
     if field.photographed is not None:
         return field
     lit = ~_black(_sampled(field.image))
@@ -138,6 +138,10 @@ def _without_black_surround(field: Field) -> Field:
     if not solid.any():
         return field
     rows, columns = extent(solid)
+    if closer and max(solid[rows, columns].shape) < _FINE_ENOUGH_CELLS:
+        # Closer in, the cells are finer, and less skin is lost along the edge.
+        around = Box(columns.start - 2, rows.start - 2, columns.stop + 2, rows.stop + 2)
+        return _without_black_surround(_cropped(field, _in_pixels(around, solid, field)), closer=False)
     hull = convex_hull(solid)
     # A black lesion at the edge must not be mirrored over. It darkens one corner, or dents the outline.
     dark_corners = not hull[rows, columns][[0, 0, -1, -1], [0, -1, 0, -1]].any()
@@ -153,8 +157,7 @@ def _round_field(field: Field, inside: Mask) -> Field:
         return field
     rows, columns = extent(lit)
     box = Box(columns.start, rows.start, columns.stop, rows.stop)
-    scale = field.image.width / lit.shape[1], field.image.height / lit.shape[0]
-    cropped = _cropped(field, Box(*map(round, box.scaled(*scale))))
+    cropped = _cropped(field, _in_pixels(box, lit, field))
     return Field(cropped.box, _mirrored_outwards(cropped.image, lit[rows, columns]), lit[rows, columns])
 
 
@@ -191,6 +194,14 @@ def _mirrored_outwards(image: Image.Image, inside: Mask) -> Image.Image:
     return Image.composite(Image.fromarray(pixels).resize(image.size, Image.Resampling.BILINEAR), image, mask)
 
 
+def _in_pixels(box: Box, grid: Mask, field: Field) -> Box:
+    """From the cells of a grid over the field to whole pixels within it."""
+    width, height = field.image.size
+    left, top, right, bottom = map(round, box.scaled(width / grid.shape[1], height / grid.shape[0]))
+    left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
+    return Box(left, top, min(max(right, left + 1), width), min(max(bottom, top + 1), height))
+
+
 def _cropped(field: Field, box: Box) -> Field:
     return Field(box.moved(field.box.left, field.box.top), field.image.crop(box))
 
@@ -217,8 +228,7 @@ def _cut_out(field: Field, samples: Mask, rows: slice, columns: slice) -> Field:
     down, across = _in_samples(rows), _in_samples(columns)
     top, bottom = _edges(down, samples[:, across].mean(1))
     left, right = _edges(across, samples[down].mean(0))
-    scale = field.image.width / samples.shape[1], field.image.height / samples.shape[0]
-    return _cropped(field, Box(*map(round, Box(left, top, right, bottom).scaled(*scale))))
+    return _cropped(field, _in_pixels(Box(left, top, right, bottom), samples, field))
 
 
 def _edges(span: slice, shares: NDArray[np.float64]) -> tuple[int, int]:

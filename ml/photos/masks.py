@@ -64,4 +64,5 @@ def convex_hull(mask: Mask) -> Mask:
         outline += chain
     hull = Image.new("1", mask.shape[::-1])
     ImageDraw.Draw(hull).polygon(outline, fill=1)
-    return np.logical_or(np.asarray(hull), mask)
+    filled: Mask = np.asarray(hull) | mask
+    return filled

@@ -1,4 +1,4 @@
-"""The squares of a photo that the model looks at. Together they cover all of its skin."""
+"""The parts of a photo that the model looks at. Together they cover all of its skin."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,8 @@ from ml.photos.marks import Marks
 VIEW_SIDE = 224
 # A field this close to square is squeezed into one view.
 _NEARLY_SQUARE = 1.06
+# Up to this aspect ratio, one squeezed view of the whole field does for two ends that show plain skin.
+_MAX_SQUEEZE = 1.55
 # The model attends to the middle of a view, and can overlook a second lesion beside the one there. So a
 # mark this far from the middle of the field, in short sides of the field, gets a view of its own.
 _OFF_CENTRE = 0.35
@@ -44,12 +46,14 @@ def centre_view(field: Field) -> View:
 
 
 def side_views(field: Field, marks: Marks) -> list[View]:
-    """The two ends of an oblong field, and close-ups of marks away from its middle."""
+    """Views of the ends of an oblong field, and close-ups of marks away from its middle."""
     width, height = field.image.size
     side, centre = min(width, height), centre_view(field).within
     beyond = marks.boxes(outside=centre) if centre != (0, 0, width, height) else None
     ends = [] if beyond is None else [_square(field, 0, 0, side), _square(field, width, height, side)]
     views = [View(field, end, not any(end.holds(*mark.centre) for mark in beyond or [])) for end in ends]
+    if ends and not beyond and max(width, height) <= _MAX_SQUEEZE * side:
+        views = [View(field, Box(0, 0, width, height), adds_only_plain_skin=True)]
 
     close_ups: list[Box] = []
     # A mark that runs into the middle one is found by its part beyond the centre view.

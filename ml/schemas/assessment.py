@@ -49,10 +49,14 @@ class ImageResult(Result):
     probabilities: dict[Diagnosis, float]
     cancer_risk: float = Field(description="The sum of mel, bcc, scc and akiec.")
     entropy: float = Field(description="Predictive entropy in nats: disagreement plus ambiguity.")
-    disagreement: float = Field(description="The part of the entropy that comes from members disagreeing.")
-    ambiguity: float = Field(description="The part of the entropy that each member finds in the image.")
+    disagreement: float = Field(
+        description="The part of the entropy that comes from encoders, heads and passes differing."
+    )
+    ambiguity: float = Field(description="The part of the entropy that remains: the image itself is unclear.")
     member_cancer_risks: list[float] = Field(description="The cancer risk according to each member.")
-    cannot_rule_out: list[Diagnosis] = Field(description="Conformal prediction set, most probable first.")
+    cannot_rule_out: list[Diagnosis] = Field(
+        description="The likeliest diagnoses, down to the last that reaches its cut-off."
+    )
     unfamiliarity: float = Field(description="Distance from the training images; above 1 is referred.")
     region: Region | None = Field(None, description="The most worrying part, which these scores describe.")
     assessed_regions: list[Region] = Field([], description="The skin that the model looked at.")

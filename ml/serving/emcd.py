@@ -1,4 +1,6 @@
-"""From the heads' raw output to calibrated probabilities and their uncertainty."""
+"""Ensemble Monte Carlo Dropout: from the heads' output to calibrated probabilities and their uncertainty."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,9 +8,11 @@ from pydantic import Field
 
 from ml.schemas.assessment import ImageResult, Result
 from ml.serving.network import Output
-from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES
+from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES, Diagnosis
 
 Floats = NDArray[np.float64]
+# Listing a benign diagnosis protects nobody, so it must be a real possibility.
+BENIGN_LISTED_FROM = 0.05
 
 
 class Scaling(Result):
@@ -27,13 +31,18 @@ class Scaling(Result):
         return odds / _totals(odds)
 
 
+class EncoderCalibration(Result):
+    scaling: Scaling
+    weight: float = Field(ge=0, description="Of its log-probabilities, when every encoder has answered.")
+    distance_limits: tuple[float, ...]
+
+
 class Calibration(Result):
     """Fitted on the calibration split, through the served graphs."""
 
-    scaling: Scaling
-    coverage: float = Field(description="How often the true class should be in `cannot_rule_out`.")
-    rule_out_below: tuple[float, ...] = Field(description="For each class, its conformal threshold.")
-    distance_limits: tuple[float, ...]
+    encoders: tuple[EncoderCalibration, ...] = Field(min_length=1, description="The quick one first.")
+    coverage: float = Field(description="How often a cancer's class should be in `cannot_rule_out`.")
+    rule_out_below: dict[Diagnosis, float] = Field(description="For each cancer, its conformal threshold.")
     min_dermoscopy_logit: float
 
 
@@ -47,22 +56,43 @@ def entropy(probabilities: Floats) -> Floats:
     return nats
 
 
-def summarise(output: Output, calibration: Calibration) -> ImageResult:
-    members = calibration.scaling.probabilities(output.logits).mean(1)
-    mean = members.mean(0)
-    total, ambiguity = float(entropy(mean)), float(entropy(members).mean())
-    ranked = np.argsort(-mean).tolist()
+def pool(answers: Sequence[Floats], weights: Sequence[float]) -> Floats:
+    """The weighted geometric mean of the encoders' probabilities, each [..., classes]."""
+    if len(answers) == 1:
+        return answers[0]
+    odds = np.prod([answer**weight for answer, weight in zip(answers, weights, strict=True)], axis=0)
+    return np.asarray(odds / _totals(odds))
+
+
+def summarise(outputs: Sequence[Output], calibration: Calibration) -> ImageResult:
+    """`outputs` is from the quick encoder alone, or from every encoder."""
+    encoders = list(zip(outputs, calibration.encoders, strict=False))
+    passes = [fitted.scaling.probabilities(output.logits) for output, fitted in encoders]
+    members = [each.mean(1) for each in passes]
+    answers = [each.mean(0) for each in members]
+    pooled = pool(answers, [fitted.weight for _, fitted in encoders])
+    probabilities = dict(zip(DIAGNOSES, pooled.tolist(), strict=True))
+    total = float(entropy(pooled))
+    # The mutual information over every encoder, head and dropout pass.
+    spread = entropy(np.mean(answers, axis=0)) - np.mean([entropy(each).mean() for each in passes])
+    disagreement = min(max(float(spread), 0.0), total)
     return ImageResult(
-        probabilities=dict(zip(DIAGNOSES, mean.tolist(), strict=True)),
-        cancer_risk=min(mean[CANCER_COLUMNS].sum(), 1.0),
+        probabilities=probabilities,
+        cancer_risk=min(pooled[CANCER_COLUMNS].sum(), 1.0),
         entropy=total,
-        disagreement=max(total - ambiguity, 0.0),
-        ambiguity=ambiguity,
-        member_cancer_risks=members[:, CANCER_COLUMNS].sum(1).round(4).tolist(),
-        cannot_rule_out=[
-            DIAGNOSES[column]
-            for column in ranked
-            if column == ranked[0] or mean[column] >= calibration.rule_out_below[column]
-        ],
-        unfamiliarity=(output.distances / calibration.distance_limits).max(),
+        disagreement=disagreement,
+        ambiguity=total - disagreement,
+        member_cancer_risks=np.concatenate(members)[:, CANCER_COLUMNS].sum(1).round(4).tolist(),
+        cannot_rule_out=prediction_set(probabilities, calibration.rule_out_below),
+        unfamiliarity=max((output.distances / fitted.distance_limits).max() for output, fitted in encoders),
     )
+
+
+def prediction_set(
+    probabilities: dict[Diagnosis, float], cut_offs: dict[Diagnosis, float]
+) -> list[Diagnosis]:
+    """The differential down to the last diagnosis that reaches its cut-off, leaving out no likelier one."""
+    ranked = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+    while len(ranked) > 1 and probabilities[ranked[-1]] < cut_offs.get(ranked[-1], BENIGN_LISTED_FROM):
+        ranked.pop()
+    return ranked

@@ -36,6 +36,10 @@ class SourceFigures(GroupFigures):
     cancers_suspicious: Share | None
     benign_suspicious: Share | None
     retake: Share | None
+    melanomas_missed: Share | None = None
+    disagreement_auc: Estimate | None = Field(
+        None, description="For telling errors from right answers of like risk. At 0.5 it adds nothing."
+    )
 
 
 class ClassFigures(Result):
@@ -46,7 +50,7 @@ class ClassFigures(Result):
 
 
 class NevusTask(Result):
-    """The first paper's task, nevus against the rest."""
+    """The EMCD paper's task, nevus against the rest."""
 
     accuracy: float
     sensitivity: float

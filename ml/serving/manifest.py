@@ -14,7 +14,7 @@ from ml.serving.recipe import Recipe
 from ml.vocabulary import Diagnosis
 
 MANIFEST_FILE = "manifest.json"
-Stage = Literal["encoder", "heads", "calibration", "bcc"]
+Stage = Literal["encoder", "second_encoder", "heads", "calibration", "bcc"]
 
 
 class DataUse(Result):
@@ -41,9 +41,13 @@ class Model(Result):
     recipe: Recipe
     data: tuple[DataUse, ...]
 
+    @property
+    def encoders(self) -> int:
+        return len(self.calibration.encoders)
+
 
 class Manifest(Result):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     version: str = Field(description="A digest of the graphs and of `model`.")
     model: Model
     checksums: dict[str, str] = Field(description="The SHA-256 of every other file.")

@@ -26,6 +26,7 @@ def model_card(bundle: Bundle, figures: Figures | None = None) -> str:
         version=bundle.version,
         model=bundle.model,
         sources={use.source for use in bundle.model.data},
+        learnt_from={use.source for use in bundle.model.data if use.stage != "calibration"},
         figures=figures or figures_of(bundle),
         thin_below=THIN_BELOW,
     )

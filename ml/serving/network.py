@@ -1,4 +1,4 @@
-"""The image model as it is served: the encoder's graph, then the heads'."""
+"""One encoder as it is served: its graph, then that of its heads."""
 
 import threading
 import time
@@ -14,9 +14,19 @@ from onnxruntime import InferenceSession
 from ml.serving.cores import off_the_helper_core
 from ml.serving.graphs import open_graph
 
-ENCODER_GRAPH, HEADS_GRAPH = "encoder.onnx", "heads.onnx"
 # After two runs overlap, others are likely to be decoding or storing, and need the other cores.
 _CROWD_SECONDS = 0.1
+
+
+class GraphNames(NamedTuple):
+    encoder: str
+    heads: str
+
+
+def graph_names(index: int) -> GraphNames:
+    """The files of a bundle's encoder. Index 0 is the quick one."""
+    suffix = f"-{index + 1}" if index else ""
+    return GraphNames(f"encoder{suffix}.onnx", f"heads{suffix}.onnx")
 
 
 class Output(NamedTuple):
@@ -32,10 +42,11 @@ class Output(NamedTuple):
 class ImageNetwork:
     """Thread-safe. By default a lone image gets every core, and images that come together one each."""
 
-    def __init__(self, folder: Path, *, threads: int | None = None) -> None:
-        self._encoder = open_graph(folder / ENCODER_GRAPH, threads=threads)
-        self._encoder_for_crowds = self._encoder if threads else open_graph(folder / ENCODER_GRAPH)
-        self._heads = open_graph(folder / HEADS_GRAPH)
+    def __init__(self, folder: Path, index: int = 0, *, threads: int | None = None) -> None:
+        names = graph_names(index)
+        self._encoder = open_graph(folder / names.encoder, threads=threads)
+        self._encoder_for_crowds = self._encoder if threads else open_graph(folder / names.encoder)
+        self._heads = open_graph(folder / names.heads)
         self._alone = threading.Lock()
         self._crowded_until = 0.0
 
@@ -59,3 +70,7 @@ class ImageNetwork:
                     yield self._encoder
         finally:
             self._alone.release()
+
+
+def open_networks(folder: Path, encoders: int, *, threads: int | None = None) -> list[ImageNetwork]:
+    return [ImageNetwork(folder, index, threads=threads) for index in range(encoders)]

@@ -1,5 +1,6 @@
 """A known input and its known results, to prove that this processor computes the bundle correctly."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -28,17 +29,17 @@ def known_picture() -> NDArray[np.uint8]:
 
 
 class SelfTest(Result):
-    logits: list[float]
+    logits: list[float]  # each encoder's in turn, as are the distances
     distances: list[float]
     findings: float
 
     @classmethod
-    def run(cls, network: ImageNetwork, scorer: BccScorer) -> Self:
-        output = network.run(known_picture())
+    def run(cls, networks: Sequence[ImageNetwork], scorer: BccScorer) -> Self:
+        outputs = [network.run(known_picture()) for network in networks]
         findings = scorer.score(Presentation(findings=dict.fromkeys(CLASSIC_BCC_SIGNS, False)))
         return cls(
-            logits=output.logits.mean((0, 1)).tolist(),
-            distances=output.distances.tolist(),
+            logits=np.concatenate([output.logits.mean((0, 1)) for output in outputs]).tolist(),
+            distances=np.concatenate([output.distances for output in outputs]).tolist(),
             findings=findings.probability if findings else 0,
         )
 

@@ -16,8 +16,10 @@ from ml.tables.reader import HeaderNotFoundError, Row, Table, TableError, read_t
 from ml.tables.spelling import normalise
 from ml.tables.splits import Split, place
 from ml.tables.table import quoted
-from ml.vocabulary import Diagnosis
+from ml.vocabulary import CANCERS, Diagnosis
 
+# The diagnosis of a lesion that is in one of the benign classes, with no word on which.
+BENIGN = "benign"
 _KEY_COLUMNS = (*IMAGE_COLUMNS, "lesion_id")
 _DIAGNOSIS_COLUMNS = ("diagnosis", "dx", "diagnostic", "label", "class")
 # The ISIC Archive's diagnoses, narrowest first; its older exports have `diagnosis` and `benign_malignant`.
@@ -34,7 +36,7 @@ Labeller = Callable[[Row], tuple[str, Label] | None]
 class LabelledImage:
     image_id: str
     path: Path | None  # None when no image folder was given
-    source: str  # "ham10000", "milk10k", or the stem of the table's file
+    source: str  # the row's own, else "ham10000", "milk10k" or the stem of the table's file
     diagnosis: Diagnosis | None  # None outside the eight classes
     raw_diagnosis: str
     malignant: bool | None  # needs treatment, as in "cancer risk"; None if not stated
@@ -43,6 +45,14 @@ class LabelledImage:
     presentation: Presentation
     skin_tone: str | None  # MILK10k's class, which is not a Fitzpatrick type
     cohort: str | None = None  # for the BCC network, whose "benign" cohort includes actinic keratosis
+
+    @property
+    def possible_classes(self) -> tuple[Diagnosis, ...]:
+        """Its class; every benign class if it is known only to be benign; none outside the eight."""
+        if self.diagnosis:
+            return (self.diagnosis,)
+        is_benign = self.raw_diagnosis.lower() == BENIGN
+        return tuple(diagnosis for diagnosis in Diagnosis if is_benign and diagnosis not in CANCERS)
 
 
 def read_dataset(folder: Path, splits: Path | None = None) -> list[LabelledImage]:
@@ -94,7 +104,7 @@ def read_labelled(table: Path, images: Path | None = None, splits: Path | None =
         LabelledImage(
             image_id=image_id,
             path=folder.find(image_id, rows[image_id]) if folder else None,
-            source=source,
+            source=rows[image_id].known_text("source") or source,
             diagnosis=label.diagnosis,
             raw_diagnosis=raw_diagnosis,
             malignant=label.malignant,
@@ -151,6 +161,8 @@ def _beside(path: Path, part: str, *other_parts: str) -> Iterator[Path]:
 
 def _written_label(row: Row) -> tuple[str, Label]:
     columns = row.table.columns_named(*_DIAGNOSIS_COLUMNS)
+    if {normalise(row.text(column) or "") for column in columns} == {BENIGN}:
+        return BENIGN, Label(None, False)
     # Beside the first, a `label` or `class` is often a number for a classifier.
     label = row.agreed(
         columns, lambda column: row.read(column, read_label if column == columns[0] else label_named)

@@ -42,7 +42,7 @@ def place(rows: Mapping[str, Row], splits: Path | None) -> dict[str, Placement]:
     placements = {}
     first_seen: dict[tuple[str, ...], tuple[Split, str]] = {}
     for image_id, row in rows.items():
-        if splits and image_id not in listed:
+        if splits and image_id not in listed and "split" not in row.table.columns:
             raise row.error(f"{quoted(image_id)} is not in {splits.name}.")
         deciding = listed.get(image_id, row)
         lesion, patient = row.known_text("lesion_id"), _patient(row)

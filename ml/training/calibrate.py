@@ -11,11 +11,13 @@ from tqdm import tqdm
 
 from ml.schemas.assessment import ImageResult
 from ml.schemas.thresholds import Thresholds
-from ml.serving.emcd import Calibration, Floats, Scaling, summarise
+from ml.serving.emcd import Calibration, EncoderCalibration, Floats, Scaling, pool, summarise
+from ml.serving.image_model import dermoscopy_logit
 from ml.serving.network import ImageNetwork, Output
+from ml.serving.orientation import standard_way_round
 from ml.tables.labelled import LabelledImage
-from ml.training.datasets import DataError, labels_of, photo_of
-from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES, Diagnosis
+from ml.training.datasets import DataError, labels_of, photo_of, possible_classes_of
+from ml.vocabulary import CANCER_COLUMNS, CANCERS, DIAGNOSES, Diagnosis
 
 COVERAGE = 0.9
 # An easy class reaches its coverage at a high threshold, but one chance in ten is not ruled out.
@@ -29,10 +31,13 @@ MAX_BENIGN_CANCER_RISK = 0.05
 SUSPICIOUS_RANGE, BETWEEN_SHARE = (0.2, 0.5), 0.27
 HIGH_ENTROPY_SHARE = 0.02
 UNFAMILIAR_SHARE = 0.005
-# Other dermatoscopes score lower than those here, and should not be asked for a retake.
-DERMOSCOPY_MARGIN = 2.0
-OFFSET_PULL = 2.0
+# A photo is taken for dermoscopy from even odds, or lower if that would refuse more real images than this.
+NOT_DERMOSCOPY_SHARE = 0.002
+OFFSET_PULL, WEIGHT_PULL = 2.0, 20.0
 PASSES_FOR_FITTING = 2
+TURNED_BELOW = 0.25
+
+Labels = NDArray[np.bool_]  # [images, classes]: which classes each lesion may be
 
 
 @dataclass(frozen=True)
@@ -43,62 +48,92 @@ class Calibrated:
 
 
 def calibrate(
-    network: ImageNetwork,
+    networks: Sequence[ImageNetwork],
     rows: Sequence[LabelledImage],
     class_counts: tuple[int, ...],
     *,
     min_dermoscopy_logit: float | None = None,
 ) -> Calibrated:
-    """An encoder that is kept keeps its `min_dermoscopy_logit`, or one stray photo would undo that check."""
+    """Encoders that are kept keep their `min_dermoscopy_logit`, or one stray photo would undo that check."""
+
+    def run(view: NDArray[np.uint8]) -> list[Output]:
+        return [network.run(view) for network in networks]
+
     labels = labels_of(rows)
-    outputs, turned, turned_rows = [], [], []
-    for index, row in enumerate(tqdm(rows, "Calibrating")):
-        view = photo_of(row).view
-        outputs.append(network.run(view))
-        # The few lowest-scoring cancers set the thresholds, more steadily when seen four ways round.
-        if labels[index] in CANCER_COLUMNS:
-            turned += [outputs[-1], *(network.run(np.rot90(view, turns).copy()) for turns in (1, 2, 3))]
-            turned_rows += [index] * 4
-    calibration = _fit_calibration(outputs, labels, class_counts, min_dermoscopy_logit)
+    outputs = [run(standard_way_round(photo_of(row).view)) for row in tqdm(rows, "Calibrating")]
+    calibration = _fit_calibration(outputs, possible_classes_of(rows), class_counts, min_dermoscopy_logit)
     results = [summarise(output, calibration) for output in outputs]
+    # The few lowest-scoring cancers set the thresholds, more steadily when seen four ways round.
+    turned, turned_rows = [], []
+    for index in np.flatnonzero(np.isin(labels, CANCER_COLUMNS)).tolist():
+        four = [results[index]] * 4
+        if results[index].cancer_risk < TURNED_BELOW:
+            view = standard_way_round(photo_of(rows[index]).view)
+            four[1:] = (summarise(run(np.rot90(view, turns).copy()), calibration) for turns in (1, 2, 3))
+        turned += four
+        turned_rows += [index] * 4
     sources = np.array([row.source for row in rows])
     thresholds = choose_thresholds(
         everything=Scored.of(results, labels, sources),
-        cancers=Scored.of(
-            [summarise(output, calibration) for output in turned], labels[turned_rows], sources[turned_rows]
-        ),
+        cancers=Scored.of(turned, labels[turned_rows], sources[turned_rows]),
         views_of_each_cancer=4,
     )
     return Calibrated(calibration, thresholds, results)
 
 
 def _fit_calibration(
-    outputs: list[Output], labels: NDArray[np.int64], class_counts: tuple[int, ...], min_logit: float | None
+    outputs: list[list[Output]], labels: Labels, class_counts: tuple[int, ...], min_logit: float | None
 ) -> Calibration:
-    logits = np.stack([output.logits for output in outputs])
-    scaling = _fit_scaling(logits[:, :, :PASSES_FOR_FITTING], labels, class_counts)
-    calibrated = scaling.probabilities(logits).mean((1, 2))
+    """`outputs` holds, for each image, every encoder's."""
+    dermoscopy_logits = np.array([dermoscopy_logit(output) for output in outputs])
     if min_logit is None:
-        lowest = np.quantile([output.dermoscopy_logit for output in outputs], 0.001)
-        min_logit = float(lowest - DERMOSCOPY_MARGIN)
-    distances = [output.distances for output in outputs if output.dermoscopy_logit >= min_logit]
-    if not distances:
+        min_logit = min(0.0, float(np.quantile(dermoscopy_logits, NOT_DERMOSCOPY_SHARE)))
+    if not (is_dermoscopy := dermoscopy_logits >= min_logit).any():
         raise DataError("None of the calibration images looks dermoscopic to the model.")
+
+    scalings, answers, limits = [], [], []
+    for of_encoder in zip(*outputs, strict=True):
+        logits = np.stack([output.logits for output in of_encoder])
+        scalings.append(_fit_scaling(logits[:, :, :PASSES_FOR_FITTING], labels, class_counts))
+        answers.append(np.stack([scalings[-1].probabilities(image).mean((0, 1)) for image in logits]))
+        distances = np.stack([output.distances for output in of_encoder])[is_dermoscopy]
+        limits.append(np.quantile(distances, 1 - UNFAMILIAR_SHARE, axis=0).tolist())
+    weights = _fit_weights(answers, labels)
+    pooled = pool(answers, weights)
     return Calibration(
-        scaling=scaling,
-        coverage=COVERAGE,
-        rule_out_below=tuple(
-            min(conformal_threshold(calibrated[labels == column, column], 1 - COVERAGE), NEVER_RULED_OUT_FROM)
-            for column in range(len(DIAGNOSES))
+        encoders=tuple(
+            EncoderCalibration(scaling=scaling, weight=weight, distance_limits=limit)
+            for scaling, weight, limit in zip(scalings, weights, limits, strict=True)
         ),
-        distance_limits=np.quantile(distances, 1 - UNFAMILIAR_SHARE, axis=0).tolist(),
+        coverage=COVERAGE,
+        rule_out_below={
+            cancer: min(
+                conformal_threshold(pooled[labels[:, cancer.column], cancer.column], 1 - COVERAGE),
+                NEVER_RULED_OUT_FROM,
+            )
+            for cancer in CANCERS
+        },
         min_dermoscopy_logit=min_logit,
     )
 
 
-def _fit_scaling(
-    logits: NDArray[np.float32], labels: NDArray[np.int64], class_counts: tuple[int, ...]
-) -> Scaling:
+def _surprise(probabilities: Floats, labels: Labels) -> float:
+    """The negative log-likelihood of the labels."""
+    return float(-np.log((probabilities * labels).sum(1) + 1e-12).sum())
+
+
+def _fit_weights(answers: list[Floats], labels: Labels) -> list[float]:
+    equal = np.full(len(answers), 1 / len(answers))
+
+    def loss(weights: Floats) -> float:
+        pull = WEIGHT_PULL * float(np.square(weights - equal).sum())
+        return pull + _surprise(pool(answers, weights.tolist()), labels)
+
+    weights: list[float] = minimize(loss, equal, method="L-BFGS-B", bounds=[(0, 1)] * len(answers)).x.tolist()
+    return weights
+
+
+def _fit_scaling(logits: NDArray[np.float32], labels: Labels, class_counts: tuple[int, ...]) -> Scaling:
     # Training drew classes by the square root of their frequency; these offsets would undo that.
     expected_offsets = np.log1p(class_counts) / 2
     expected_offsets -= expected_offsets.mean()
@@ -109,9 +144,8 @@ def _fit_scaling(
         return Scaling(temperature=1 / sharpness, tail_weight=tail / 50, class_offsets=tuple(offsets))
 
     def loss(parameters: Floats) -> float:
-        of_truth = scaling(parameters).probabilities(logits).mean((1, 2))[np.arange(len(labels)), labels]
-        pull = OFFSET_PULL * np.square(parameters[2:] - expected_offsets).sum()
-        return float(pull - np.log(of_truth + 1e-12).sum())
+        pull = OFFSET_PULL * float(np.square(parameters[2:] - expected_offsets).sum())
+        return pull + _surprise(scaling(parameters).probabilities(logits).mean((1, 2)), labels)
 
     bounds = [(0.1, 4.0), (0.0, 4.0)] + [(-10.0, 10.0)] * len(DIAGNOSES)
     return scaling(
@@ -153,8 +187,9 @@ def choose_thresholds(*, everything: Scored, cancers: Scored, views_of_each_canc
     )
     # A source with too few cancers to set a threshold still counts in the two above.
     by_source = (
-        missing(MISSED_SHARE, cancers.cancer_risk[cancers.sources == source])
+        missing(MISSED_SHARE, cancers.cancer_risk[(cancers.sources == source) & rows])
         for source in set(cancers.sources)
+        for rows in (is_melanoma, True)
     )
     benign = min(MAX_BENIGN_CANCER_RISK, of_melanomas, of_others, *filter(None, by_source))
     melanoma = min(benign, missing(MELANOMA_GUARD_SHARE, cancers.melanoma_risk[is_melanoma]))

@@ -1,5 +1,6 @@
 """The labelled data that `train` and `evaluate` are given."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,9 @@ from ml.photos.photo import Photo, PhotoError
 from ml.tables.image_names import IMAGE_SUFFIXES
 from ml.tables.labelled import LabelledImage, read_dataset, read_labelled
 from ml.tables.splits import Split
+from ml.vocabulary import DIAGNOSES
+
+_OVERLAPPING_SOURCES = {"ham10000", "milk10k"}
 
 
 class DataError(ValueError):
@@ -27,7 +31,25 @@ class Datasets:
     findings_note: str = ""  # who or what recorded the findings
 
     def of_known_class(self, split: Split) -> list[LabelledImage]:
-        return [row for row in self.images if row.split == split and row.diagnosis and row.path]
+        """Those of one of the eight classes, or known only to be benign."""
+        return [row for row in self.images if row.split == split and row.possible_classes and row.path]
+
+    def check_splits(self) -> None:
+        """Refuses splits that would test a model on lesions that it learnt from."""
+        sources, splits = defaultdict(set), defaultdict(set)
+        for row in self.images:
+            if row.source in _OVERLAPPING_SOURCES:
+                sources[row.lesion_group].add(row.source)
+                splits[row.lesion_group].add(row.split)
+        shared = [group for group, names in sources.items() if len(names) > 1]
+        if not shared and set().union(*sources.values()) == _OVERLAPPING_SOURCES:
+            raise DataError(
+                "About a thousand MILK10k lesions are also in HAM10000, under other ids, and would be tested "
+                "after being learnt. Train on one of the two, or pass --splits: a table of image_id, split "
+                "and a lesion_group that is the same for such twins."
+            )
+        if torn := next((group for group in shared if len(splits[group]) > 1), None):
+            raise DataError(f"The lesion_group {torn} is in one split in HAM10000, and another in MILK10k.")
 
     def as_test(self) -> "Datasets":
         photos = [path for paths in self.clinical_photos.values() for path in paths]
@@ -85,8 +107,14 @@ def _photos_by_split(folder: Path | None) -> dict[Split, list[Path]]:
 
 
 def labels_of(rows: Sequence[LabelledImage]) -> NDArray[np.int64]:
-    """Each row's class column, or -1 outside the eight classes."""
+    """Each row's class column, or -1 if it is outside the eight classes or known only to be benign."""
     return np.array([row.diagnosis.column if row.diagnosis else -1 for row in rows], dtype=np.int64)
+
+
+def possible_classes_of(rows: Sequence[LabelledImage]) -> NDArray[np.bool_]:
+    """[rows, classes]: which classes each lesion may be."""
+    flags = [[diagnosis in row.possible_classes for diagnosis in DIAGNOSES] for row in rows]
+    return np.array(flags, dtype=bool).reshape(-1, len(DIAGNOSES))
 
 
 def path_of(row: LabelledImage) -> Path:

@@ -76,9 +76,22 @@ class Encoder(nn.Module):
         summary = descriptor[:, 1:].flatten(1)
         return Encoding(self.neck(summary), self.dermoscopy(summary)[:, 0], descriptor)
 
-    def round_weights(self) -> None:
-        """Leaves the blocks with the weights that simulated int8 arithmetic has been using."""
-        for layer in self.backbone.blocks.modules():
+    def freeze(self, blocks: int) -> None:
+        """Stops the first blocks from learning. They are rounded now, so the rest learn to allow for it."""
+        if blocks:
+            backbone = self.backbone
+            for part in (
+                backbone.patch_embed,
+                backbone.cls_token,
+                backbone.pos_embed,
+                backbone.blocks[:blocks],
+            ):
+                part.requires_grad_(False)
+            self.round_weights(blocks)
+
+    def round_weights(self, blocks: int | None = None) -> None:
+        """Rounds the weights of the first `blocks`, or of all, to the integers that are served."""
+        for layer in self.backbone.blocks[:blocks].modules():
             if isinstance(layer, nn.Linear):
                 layer.weight.data = _round_through(layer.weight.data, weight_steps(layer.weight))
 
@@ -97,7 +110,11 @@ class Encoder(nn.Module):
     def attend(self, attention: Any, tokens: Tensor) -> Tensor:
         qkv = torch.unflatten(self.project(attention.qkv, tokens), 2, (3, attention.num_heads, -1))
         query, key, value = qkv.permute(2, 0, 3, 1, 4)
-        return F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+        if tokens.is_cuda:
+            attended = F.scaled_dot_product_attention(query, key, value)
+        else:  # on a CPU, PyTorch's fused kernel takes over twice as long in bfloat16
+            attended = (query * attention.scale @ key.mT).softmax(-1) @ value
+        return attended.transpose(1, 2).flatten(2)
 
     def project(self, layer: Any, tokens: Tensor) -> Tensor:
         if not self.simulate_int8:

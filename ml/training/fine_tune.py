@@ -11,8 +11,8 @@ from ml.photos.views import VIEW_SIDE
 from ml.serving.recipe import EncoderRecipe
 from ml.training.augment import mix, random_views, recapture, resize
 from ml.training.encoder import Encoder
-from ml.training.loop import mixed_precision, optimise, sampling_weights
-from ml.training.teachers import LABEL_SMOOTHING, Teacher
+from ml.training.loop import label_loss, mixed_precision, optimise, sampling_weights
+from ml.training.teachers import Teacher
 
 TEMPERATURE = 2.0
 # One photo taken without a dermatoscope joins every so many dermoscopic images.
@@ -32,6 +32,7 @@ def fine_tune(
     torch.manual_seed(seed)
     device = pictures.device
     encoder = Encoder(recipe, pretrained=recipe.pretrained).to(device)
+    encoder.freeze(recipe.frozen_blocks)
     weights = sampling_weights(labels)
     size = recipe.batch_size
     clinical_size = max(1, size // IMAGES_PER_CLINICAL_PHOTO)
@@ -44,14 +45,14 @@ def fine_tune(
         if teachers:
             views = mix(views)
         clinical = clinical_photos[torch.randint(len(clinical_photos), (clinical_size,), device=device)]
-        seen = resize(recapture(torch.cat([views, random_views(clinical)])), VIEW_SIDE)
+        seen = recapture(resize(torch.cat([views, random_views(clinical)]), VIEW_SIDE))
         with mixed_precision(device):
             encoding = encoder(seen)
         logits = encoder.classifier(encoding.embedding[:size].float())
         if teachers:
             diagnosis_loss = _imitation_loss(logits, views, teachers)
         else:
-            diagnosis_loss = F.cross_entropy(logits, labels[batch], label_smoothing=LABEL_SMOOTHING)
+            diagnosis_loss = label_loss(logits, labels[batch])
         return diagnosis_loss + F.binary_cross_entropy_with_logits(
             encoding.dermoscopy_logit.float(), is_dermoscopy
         )

@@ -64,11 +64,12 @@ def fit_heads(
     """`embeddings` is [views, images, inputs], and `answers` an earlier model's [views, images, classes].
 
     Labels alone would make the heads overconfident, so those softer answers make up the rest of the target.
+    They also share out a label that names several classes, as "benign" does.
     """
     inputs = embeddings.flatten(0, 1)
-    labels = labels.repeat(len(embeddings))
-    classes = answers.shape[2]
-    targets = answers.flatten(0, 1).lerp(F.one_hot(labels, classes).float(), recipe.label_weight)
+    labels, answers = labels.repeat(len(embeddings), 1), answers.flatten(0, 1)
+    classes = answers.shape[1]
+    targets = answers.lerp(F.normalize(labels * (answers + 1e-6), p=1), recipe.label_weight)
     ensemble = Ensemble.random(recipe, inputs=inputs.shape[1], classes=classes, seed=seed)
     weights = sampling_weights(labels)
     for member in tqdm(ensemble.members, "Fitting heads"):

@@ -1,4 +1,4 @@
-"""The image model in PyTorch, kept as float16 shards so that its graphs can be exported again."""
+"""An encoder and its heads in PyTorch, kept as float16 shards so that its graphs can be exported again."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from ml.serving.recipe import Recipe
+from ml.serving.recipe import Branch
 from ml.training.encoder import EMBEDDING_SIZE, Encoder
 from ml.training.familiarity import Familiarity
 from ml.training.heads import Ensemble
@@ -16,7 +16,7 @@ SHIPPED_MASTER_WEIGHTS = Path(__file__).parents[1] / "master_weights"
 SHARD_BYTES = 25_000_000
 
 
-def save_weights(model: nn.Module, folder: Path) -> None:
+def save_weights(model: nn.Module, folder: Path, branch: Branch) -> None:
     """Also rounds the model itself, so that what is exported next is what was saved."""
     weights = {name: weight.half().cpu().contiguous() for name, weight in model.state_dict().items()}
     model.load_state_dict(weights)
@@ -27,27 +27,27 @@ def save_weights(model: nn.Module, folder: Path) -> None:
         written += weight.nbytes
     folder.mkdir(parents=True, exist_ok=True)
     for number, shard in shards.items():
-        save_file(shard, folder / f"{_stem(model)}-{number + 1}.safetensors")
+        save_file(shard, folder / f"{_stem(model, branch)}-{number + 1}.safetensors")
 
 
-def load_encoder(folder: Path, recipe: Recipe) -> tuple[Encoder, Familiarity]:
-    encoder = Encoder(recipe.encoder).eval()
+def load_encoder(folder: Path, branch: Branch) -> tuple[Encoder, Familiarity]:
+    encoder = Encoder(branch.encoder).eval()
     familiarity = Familiarity(encoder.backbone.embed_dim)
-    _load(encoder, folder)
-    _load(familiarity, folder)
+    _load(encoder, folder, branch)
+    _load(familiarity, folder, branch)
     return encoder, familiarity
 
 
-def load_ensemble(folder: Path, recipe: Recipe) -> Ensemble:
-    ensemble = Ensemble.random(recipe.heads, inputs=EMBEDDING_SIZE, classes=len(DIAGNOSES), seed=recipe.seed)
-    _load(ensemble, folder)
+def load_ensemble(folder: Path, branch: Branch) -> Ensemble:
+    ensemble = Ensemble.random(branch.heads, inputs=EMBEDDING_SIZE, classes=len(DIAGNOSES), seed=branch.seed)
+    _load(ensemble, folder, branch)
     return ensemble
 
 
-def _load(model: nn.Module, folder: Path) -> None:
-    shards = folder.glob(f"{_stem(model)}-*.safetensors")
+def _load(model: nn.Module, folder: Path, branch: Branch) -> None:
+    shards = folder.glob(f"{_stem(model, branch)}-*.safetensors")
     model.load_state_dict({name: weight for shard in shards for name, weight in load_file(shard).items()})
 
 
-def _stem(model: nn.Module) -> str:
-    return type(model).__name__.lower()
+def _stem(model: nn.Module, branch: Branch) -> str:
+    return ("second_" if branch.number else "") + type(model).__name__.lower()

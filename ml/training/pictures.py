@@ -1,4 +1,4 @@
-"""Training images, decoded once into one tensor."""
+"""Training images, cut to the dermatoscope's field and decoded once into one tensor."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from tqdm import tqdm
 
+from ml.photos.field import find_fields
 from ml.training.datasets import read_photo
 
 HEIGHT, WIDTH = 288, 384
@@ -20,7 +21,7 @@ def load_pictures(paths: Sequence[Path], device: torch.device) -> Tensor:
     pictures = np.empty((len(paths), HEIGHT, WIDTH, 3), dtype=np.uint8)
 
     def load(index: int) -> None:
-        image = read_photo(paths[index]).image
+        image = find_fields(read_photo(paths[index]).image)[0].image
         if image.height > image.width:
             image = image.transpose(Image.Transpose.ROTATE_90)
         image = ImageOps.cover(image, (HEIGHT, HEIGHT))

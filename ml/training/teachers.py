@@ -11,10 +11,8 @@ from torch.nn import functional as F
 from ml.serving.recipe import TeacherRecipe
 from ml.training.augment import random_views, recapture, resize
 from ml.training.encoder import normalise
-from ml.training.loop import mixed_precision, optimise, sampling_weights
+from ml.training.loop import label_loss, mixed_precision, optimise, sampling_weights
 from ml.vocabulary import DIAGNOSES
-
-LABEL_SMOOTHING = 0.03
 
 
 class Teacher(nn.Module):
@@ -52,7 +50,7 @@ def train_teacher(
     def batch_loss(_done: float) -> Tensor:
         batch = weights.multinomial(recipe.batch_size, replacement=True)
         logits = teacher(recapture(random_views(pictures[batch])))
-        return F.cross_entropy(logits, labels[batch], label_smoothing=LABEL_SMOOTHING)
+        return label_loss(logits, labels[batch])
 
     optimise(teacher, batch_loss, schedule=recipe, images=len(labels), seed=seed, checkpoint=checkpoint)
     return teacher

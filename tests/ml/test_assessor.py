@@ -30,8 +30,8 @@ def test_a_result_is_a_distribution_with_its_uncertainty_split(assessor, drawn):
     assert image.cancer_risk == pytest.approx(
         sum(image.probabilities[name] for name in ("mel", "bcc", "scc", "akiec"))
     )
-    assert image.cancer_risk == pytest.approx(np.mean(image.member_cancer_risks), abs=1e-4)
-    assert len(image.member_cancer_risks) == 30
+    assert min(image.member_cancer_risks) < image.cancer_risk < max(image.member_cancer_risks)
+    assert len(image.member_cancer_risks) == 30 * assessor.bundle.model.encoders
     assert image.disagreement > 0 and image.entropy == pytest.approx(image.disagreement + image.ambiguity)
     assert result.bcc.fused > result.bcc.image == image.probabilities["bcc"]
 
@@ -56,14 +56,15 @@ def test_the_answer_depends_on_neither_threads_nor_neighbours(assessor, drawn):
 
 @pytest.mark.parametrize("fault", ["raises", "nan"])
 def test_a_failing_model_refers_the_case(assessor, drawn, monkeypatch, caplog, fault):
-    output = assessor.network.run(drawn.view)
+    network = assessor.image_model.networks[-1]
+    output = network.run(drawn.view)
 
     def run(_view):
         if fault == "raises":
             raise RuntimeError("patient A-17")
         return output._replace(logits=output.logits * np.nan)
 
-    monkeypatch.setattr(assessor.network, "run", run)
+    monkeypatch.setattr(network, "run", run)
     result = assessor.assess(drawn, BCC_SIGNS)
     assert (result.outcome, result.refer_to_expert, result.image) == ("uncertain", True, None)
     assert [reason.code for reason in result.reasons] == ["model_failed"]
@@ -88,7 +89,7 @@ def test_hiding_the_hottest_cells_lowers_the_risk_more_than_hiding_the_coldest(a
     def risk_without(view, cells):
         hidden = np.isin(np.arange(CELLS**2), cells).reshape(CELLS, CELLS).repeat(32, 0).repeat(32, 1)
         blurred = Image.fromarray(view).filter(ImageFilter.GaussianBlur(BLUR_RADIUS))
-        return assessor.cancer_risk(np.where(hidden[..., None], blurred, view))
+        return assessor.image_model.cancer_risk(np.where(hidden[..., None], blurred, view))
 
     for skip in range(4):
         photo = decode(real_image_ending("suspicious", skip))
@@ -96,6 +97,14 @@ def test_hiding_the_hottest_cells_lowers_the_risk_more_than_hiding_the_coldest(a
         view = next(view.pixels for view in (photo.centre, *photo.other_views) if view.box == box)
         coldest_first = grid.ravel().argsort()
         assert risk_without(view, coldest_first[-9:]) < risk_without(view, coldest_first[:9])
+
+
+def test_a_turned_or_mirrored_photo_gets_the_same_risk(assessor, originals):
+    for path in originals[::25]:
+        image = Image.open(path)
+        copies = image, *map(image.transpose, (Image.Transpose.ROTATE_90, Image.Transpose.FLIP_LEFT_RIGHT))
+        risks = [assessor.read(decode(saved(copy, "BMP")))[0][0].cancer_risk for copy in copies]
+        assert risks == pytest.approx([risks[0]] * 3, rel=0.15)
 
 
 @pytest.mark.parametrize("kind", ["PNG", "TIFF", "BMP"])
@@ -109,8 +118,8 @@ def test_a_lossless_copy_gets_the_same_assessment(assessor, originals, kind):
 def test_a_good_lossy_copy_gets_nearly_the_same_risk(assessor, originals, kind):
     for path in originals[::12]:
         copy = decode(saved(Image.open(path), kind, quality=95))
-        assert assessor.cancer_risk(copy.view) == pytest.approx(
-            assessor.cancer_risk(decode(path.read_bytes()).view), abs=0.05
+        assert assessor.image_model.cancer_risk(copy.view) == pytest.approx(
+            assessor.image_model.cancer_risk(decode(path.read_bytes()).view), abs=0.05
         )
 
 

@@ -16,7 +16,7 @@ def folder(tmp_path):
 
 def test_the_shipped_bundle_is_small_and_holds_no_image_id():
     sizes = [(SHIPPED_BUNDLE / name).stat().st_size for name in FILES]
-    assert sum(sizes) <= 70e6 and max(sizes) <= 50e6
+    assert sum(sizes) <= 90e6 and max(sizes) <= 50e6
     assert not any(b"ISIC_" in (SHIPPED_BUNDLE / name).read_bytes() for name in FILES)
 
 
@@ -37,7 +37,7 @@ def test_an_edited_threshold_is_noticed(folder):
 
 
 def test_the_version_follows_the_model_and_not_its_figures(folder):
-    bundle = load_bundle(folder)
+    bundle = seal_bundle(folder, load_bundle(folder).model)
     (folder / "figures.json").unlink()
     assert seal_bundle(folder, bundle.model).version == bundle.version
     stricter = bundle.model.model_copy(

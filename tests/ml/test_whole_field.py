@@ -1,5 +1,7 @@
 """Real lesions, framed as clinics frame them."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
@@ -7,7 +9,6 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from ml.evaluation.alterations import in_screenshot, through_clip_on
 from ml.photos.decode import decode
 from ml.schemas.presentation import Presentation
-from ml.tables.labelled import read_dataset
 from tests.ml.photos.samples import saved
 
 
@@ -17,12 +18,12 @@ def assess(assessor):
 
 
 @pytest.fixture(scope="module")
-def lesions(shared_data, assess):
+def lesions(calibration_rows, assess):
     """`lesions("mel", "suspicious", 3)` are calibration images of that class that get that outcome."""
-    rows = read_dataset(shared_data / "ham10000", shared_data / "splits.csv")
 
+    @cache
     def find(diagnosis, outcome, count):
-        paths = (row.path for row in rows if row.split == "calibration" and row.diagnosis == diagnosis)
+        paths = (row.path for row in calibration_rows("ham10000") if row.diagnosis == diagnosis)
         found = (image for image in map(Image.open, paths) if assess(image).outcome == outcome)
         return [next(found) for _ in range(count)]
 
@@ -40,7 +41,7 @@ def beside(mole, other):
 
 def test_a_melanoma_at_the_edge_decides_over_a_mole_in_the_middle(assess, lesions):
     for mole, melanoma in zip(
-        lesions("nv", "likely_benign", 8), lesions("mel", "suspicious", 8), strict=True
+        lesions("nv", "likely_benign", 10), lesions("mel", "suspicious", 10), strict=True
     ):
         result = assess(beside(mole, melanoma))
         assert result.outcome in ("suspicious", "uncertain")
@@ -62,8 +63,9 @@ def test_a_framed_photo_ends_as_the_bare_one(assess, lesions, framed):
     assert np.mean(same) >= 0.85
 
 
-def test_bare_skin_is_a_retake(assess, lesions):
-    corners = [np.asarray(mole)[:72, :96] for mole in lesions("nv", "likely_benign", 30)]
+def test_bare_skin_is_a_retake(assess, calibration_rows):
+    moles = [row.path for row in calibration_rows("ham10000") if row.diagnosis == "nv"][:30]
+    corners = [np.asarray(Image.open(mole))[:72, :96] for mole in moles]
     plain = [corner for corner in corners if corner.std((0, 1)).max() < 8]
     results = [assess(Image.fromarray(np.pad(skin, ((108,), (144,), (0,)), "symmetric"))) for skin in plain]
     assert len(results) >= 5 and np.mean([result.outcome == "retake" for result in results]) >= 0.7

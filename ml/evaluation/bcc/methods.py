@@ -1,4 +1,4 @@
-"""The paper's four ways to train the network. Each trains every fold at once.
+"""The BCC paper's four ways to train the network. Each trains every fold at once.
 
 Each returns weights (fold, member, weight); the members' outputs are averaged.
 """

@@ -10,7 +10,7 @@ from ml.tables.reader import read_table
 from ml.tables.sites import site_named
 from ml.vocabulary import Sex
 
-# As in the paper, actinic keratosis is a control and the other cancers are left out.
+# As in the BCC paper, actinic keratosis is a control and the other cancers are left out.
 _KEPT = ("bcc", "ack", "nev", "sek")
 _DIAGNOSES = {code: code for code in (*_KEPT, "scc", "mel")}
 _COLUMNS = ("diagnostic", "age", "gender", "region", "diameter_1", "diameter_2")

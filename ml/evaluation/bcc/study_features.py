@@ -1,4 +1,4 @@
-"""The paper's four feature groups, coded as it codes them, and a fifth with what it does not use."""
+"""The BCC paper's four feature groups, coded as it codes them, and a fifth with what it does not use."""
 
 import math
 from collections.abc import Collection, Sequence

@@ -11,10 +11,10 @@ def is_bcc(row: LabelledImage) -> bool:
 
 
 def is_control(row: LabelledImage) -> bool:
-    """The paper's controls include actinic keratosis, which only `cohort` tells from SCC in situ."""
+    """The BCC paper's controls include actinic keratosis, which only `cohort` tells from SCC in situ."""
     return not is_bcc(row) and (row.cohort == "benign" or row.malignant is False)
 
 
 def bcc_and_benign(rows: Iterable[LabelledImage]) -> list[LabelledImage]:
-    """Lesions with findings, leaving out other cancers as the paper does."""
+    """Lesions with findings, leaving out other cancers as the BCC paper does."""
     return [row for row in rows if row.presentation.assessed_findings and (is_bcc(row) or is_control(row))]

@@ -25,6 +25,7 @@ TINY_RECIPE = {
     "encoder": {"backbone": "test_vit", "pretrained": False, "epochs": 1, "batch_size": 4, "pool_after": 1},
     "heads": {"members": 3, "passes": 4, "views": 1, "steps": 300},
 }
+TINY_RECIPE["second"] = {"encoder": TINY_RECIPE["encoder"], "heads": TINY_RECIPE["heads"] | {"members": 2}}
 
 
 @pytest.fixture
@@ -54,7 +55,10 @@ def write_clinic(folder, labelled_images):
 
 @pytest.fixture
 def drawn_clinic(tmp_path):
-    images = [(encoded(lesion().rotate(number)), ("Melanoma", "nevus")[number % 2]) for number in range(30)]
+    images = [
+        (encoded(lesion().rotate(number)), ("Melanoma", "nevus", "Melanoma", "benign")[number % 4])
+        for number in range(30)
+    ]
     return write_clinic(tmp_path / "clinic", images)
 
 
@@ -88,8 +92,36 @@ def test_training_everything_gives_a_bundle_that_serves(lesionwise, drawn_clinic
     result = Assessor(load_bundle(tmp_path / "runs/train/bundle")).assess(
         decode(encoded(lesion())), Presentation()
     )
-    assert len(result.image.member_cancer_risks) == 3
+    assert len(result.image.member_cancer_risks) == 3 + 2
     assert "another recipe" in lesionwise(*command, "--clinical-photos", photos, "--seed", 1)
+
+
+def test_a_second_encoder_joins_the_shipped_one_and_can_be_trained_further(
+    lesionwise, drawn_clinic, tmp_path
+):
+    (photos := tmp_path / "photos").mkdir()
+    shutil.copy(drawn_clinic / "case0.jpg", photos)
+    table = drawn_clinic / "labels.csv"  # with no test split, nothing is measured
+    table.write_text(table.read_text().replace(";test", ";train"))
+    command = [
+        "train",
+        drawn_clinic,
+        "--part",
+        "second",
+        "--recipe",
+        "tiny.json",
+        "--clinical-photos",
+        photos,
+    ]
+    assert lesionwise(*command) == 0
+    first = load_bundle(tmp_path / "runs/train/bundle")
+    assert lesionwise(*command, "--epochs", 2) == 0
+    bundle = load_bundle(first.folder)
+    assert (bundle.model.encoders, bundle.model.recipe.second.encoder.epochs) == (2, 2)
+    assert bundle.version != first.version
+    for name in ("encoder.onnx", "heads.onnx", "bcc.onnx"):
+        assert (bundle.folder / name).read_bytes() == (SHIPPED_BUNDLE / name).read_bytes()
+    assert {label for label, _ in bundle.calibration_scores()} == {"mel", "nv", "other_benign"}
 
 
 def test_refitting_the_bcc_network_needs_only_a_table(lesionwise, shared_data, tmp_path):
@@ -115,9 +147,11 @@ def test_the_report_stands_alone(lesionwise, real_clinic, tmp_path):
     assert page.count("src=") == page.count('src="data:') == 6 and "href=" not in page
 
 
-def test_the_first_papers_methods_learn_its_task(assessor, real_clinic):
+def test_the_emcd_papers_methods_learn_its_task(assessor, real_clinic):
     recipe = PAPER_ENSEMBLE.model_copy(update={"members": 2, "steps": 20, "passes": 8})
-    study = run_emcd_study(assessor.network, read_datasets([real_clinic]), recipe=recipe, runs=2)
+    study = run_emcd_study(
+        assessor.image_model.networks[0], read_datasets([real_clinic]), recipe=recipe, runs=2
+    )
     assert all(answers.figures().auc > 0.7 for answers in study.methods.values())
     assert (study.methods["EMCD"].probability != study.methods["Ensemble"].probability).any()
     assert len(base_network_table(study.base_runs).rows) == 4

@@ -50,12 +50,7 @@ def simulate():
 
 @pytest.fixture(scope="session")
 def torch():
-    """On one thread: these tensors are tiny, and threads that wait for a busy core cost far more."""
-    torch = pytest.importorskip("torch")
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield torch
-    torch.set_num_threads(threads)
+    return pytest.importorskip("torch")
 
 
 @pytest.fixture(scope="session")

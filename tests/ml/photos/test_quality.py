@@ -1,5 +1,4 @@
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,10 +7,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from ml.evaluation.alterations import HARMLESS, UNUSABLE, altered
 from ml.photos.decode import decode
 from ml.photos.quality import quality_problems
-from ml.tables.labelled import read_dataset
 from tests.ml.photos.samples import lesion, saved
 
-DATA = Path(__file__).parents[4] / "shared" / "data"
 LESION = lesion()
 NOISE = np.random.default_rng(0).integers(0, 256, (450, 600, 3), np.uint8)
 
@@ -60,11 +57,9 @@ def test_each_fault_is_named_once(image, code):
     assert codes(image) == [code]
 
 
-@pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")
 @pytest.mark.parametrize("source", ["ham10000", "milk10k"])
-def test_real_dermoscopy_passes_until_it_is_spoilt(source):
-    rows = [row for row in read_dataset(DATA / source, DATA / "splits.csv") if row.split == "calibration"]
-    photos = [decode(row.path.read_bytes()) for row in random.Random(0).sample(rows, 400)]
+def test_real_dermoscopy_passes_until_it_is_spoilt(calibration_rows, source):
+    photos = [decode(row.path.read_bytes()) for row in random.Random(0).sample(calibration_rows(source), 400)]
     assert sum(bool(quality_problems(photo)) for photo in photos) <= 4
     for photo in photos[:40]:
         image = photo.image.resize((600, 450))

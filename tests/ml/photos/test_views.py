@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from ml.photos.photo import Photo
-from ml.serving.assessor import BARE_CONTRAST, FAINT_CONTRAST
+from ml.serving.whole_field import BARE_CONTRAST, FAINT_CONTRAST
 from tests.ml.photos.samples import skin
 
 BROWN = (90, 55, 40)
@@ -34,7 +34,7 @@ def test_the_views_cover_the_whole_field(size):
 @pytest.mark.parametrize("shade", [0, 0.6])
 def test_one_lesion_in_the_middle_needs_no_close_up(shade):
     found = photo((600, 450), ((300, 225), 120, BROWN), shade=shade)
-    assert [view.adds_only_plain_skin for view in found.other_views] == [True, True]
+    assert [view.adds_only_plain_skin for view in found.other_views] == [True]
 
 
 @pytest.mark.parametrize("centre", [(70, 225), (730, 60), (400, 400), (30, 420)])

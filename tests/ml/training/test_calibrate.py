@@ -40,5 +40,14 @@ def test_thresholds_miss_few_new_cancers(label):
     assert 0 < cleared.mean() < 1.3 * MISSED_SHARE
 
 
+def test_the_worst_source_sets_the_threshold():
+    labels = np.repeat([0, 1], [2400, 600])
+    cancers = scored(labels)
+    cancers.sources[:300] = "b"
+    cancers.cancer_risk[:300] /= 10
+    limit = choose_thresholds(everything=cancers, cancers=cancers, views_of_each_cancer=1).benign_cancer_risk
+    assert (cancers.cancer_risk[:300] < limit).mean() <= MISSED_SHARE
+
+
 def test_too_few_melanomas_clear_nothing():
     assert thresholds_for(np.repeat([0, 1, 4], [30, 500, 500])).benign_melanoma_risk == 0

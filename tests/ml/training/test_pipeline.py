@@ -49,6 +49,6 @@ def test_a_stray_clinical_photo_does_not_loosen_a_refits_checks(tmp_path, shared
 
     clean, mixed = refit("clean", photos), refit("mixed", [*photos, stray])
     assert mixed.min_dermoscopy_logit == base.model.calibration.min_dermoscopy_logit
-    assert mixed.distance_limits == clean.distance_limits
+    assert mixed.encoders[0].distance_limits == clean.encoders[0].distance_limits
     with pytest.raises(DataError, match="looks dermoscopic"):
         refit("strays", [stray] * 24)

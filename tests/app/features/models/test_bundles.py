@@ -11,7 +11,7 @@ from app.features.models.choices import read_model
 from app.platform.inference import active_model
 from app.platform.inference.archive import MAX_BUNDLE_BYTES, MAX_FILES
 from ml.serving.bundle import load_bundle, seal_bundle
-from ml.serving.network import HEADS_GRAPH
+from ml.serving.network import graph_names
 from tests.app.features.models.arranging import STRICT, other_bundle, set_thresholds
 from tests.samples import new_case
 from tests.scripted import scripted_clinic
@@ -95,9 +95,11 @@ class TestOnOneDatabase:
 
     def test_a_bad_bundle_is_refused_with_its_cause_and_leaves_nothing(self, clinic, api, other, tmp_path):
         admin, files = api("admin"), files_of(other)
-        (shutil.copytree(other.folder, tmp_path / "broken") / HEADS_GRAPH).write_bytes(b"not a graph")
+        (shutil.copytree(other.folder, tmp_path / "broken") / graph_names(0).heads).write_bytes(
+            b"not a graph"
+        )
         for cause, bad in {
-            "checksum": files | {HEADS_GRAPH: files[HEADS_GRAPH][:-1]},
+            "checksum": files | {graph_names(0).heads: files[graph_names(0).heads][:-1]},
             "manifest.json": {"notes.txt": b"no bundle"},
             "cannot be used": files_of(seal_bundle(tmp_path / "broken", other.model)),
             "damaged": {"bundle.zip": zipped({"manifest.json": b"{}"})["bundle.zip"][:40]},
