@@ -74,11 +74,12 @@ def migrated_postgres():
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request):
-    """An empty database. To run a test or a folder on SQLite alone, override this to return None."""
+    """A database with no rows. To run a test on SQLite alone, override this to return None."""
     if request.param == "sqlite":
         yield None
         return
-    template = request.getfixturevalue("migrated_postgres") if "clinic" in request.fixturenames else None
+    migrate_first = "clinic" in request.fixturenames and not request.node.get_closest_marker("no_tables")
+    template = request.getfixturevalue("migrated_postgres") if migrate_first else None
     with new_postgres_database(copy_of=template) as url:
         yield url
 

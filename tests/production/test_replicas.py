@@ -54,6 +54,7 @@ def at_once(action, clients):
         return list(pool.map(action, clients))
 
 
+@pytest.mark.no_tables
 def test_retries_images_claims_and_logins_hold_across_servers(servers, clinic, connect, key, tmp_path):
     one_caller = [connect(server, key) for server in servers * 3]
     for name in "first", "second":

@@ -22,8 +22,9 @@ def start_server(url, together):
 
 def test_servers_may_start_together(settings, tmp_path):
     url = settings.database_url or f"sqlite:///{tmp_path / 'shared.db'}"
-    spawn = get_context("spawn")
-    with spawn.Manager() as manager, ProcessPoolExecutor(3, spawn) as servers:
+    context = get_context("forkserver")
+    context.set_forkserver_preload([__name__])  # imported once, not in each process
+    with context.Manager() as manager, ProcessPoolExecutor(3, context) as servers:
         list(servers.map(start_server, [url] * 3, [manager.Barrier(3)] * 3))
     with (
         scripted_clinic(settings.model_copy(update={"database_url": url})) as clinic,
