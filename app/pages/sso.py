@@ -1,6 +1,6 @@
 """Single sign-on: the redirect to the provider, and the callback from it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from datetime import timedelta
 from secrets import compare_digest
 from urllib.parse import parse_qsl, urlencode
@@ -64,7 +64,7 @@ def _provider(request: Request) -> Provider:
 
 def _attempt_of(request: Request, state: str) -> AuthorizationRequest:
     kept = dict(parse_qsl(request.cookies.get(_ATTEMPT_COOKIE, "")))
-    complete = kept.keys() == AuthorizationRequest.__dataclass_fields__.keys()
+    complete = kept.keys() == {field.name for field in fields(AuthorizationRequest)}
     if not (complete and compare_digest(state.encode(), kept["state"].encode())):
         raise Forbidden("This sign-on took too long or began elsewhere. Try again.", code="sso_expired")
     return AuthorizationRequest(**kept)
