@@ -26,6 +26,7 @@ from app.api import photos as photos_api
 from app.api import review as review_api
 from app.api import smart as smart_api
 from app.api import webhooks as webhooks_api
+from app.chart.rebuild import finish_upgrade
 from app.features.backup.sweep import sweep_orphans
 from app.features.batches.assessing import ASSESSING
 from app.features.batches.ending import prune_batches
@@ -121,6 +122,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 def create_app(clinic: Clinic) -> FastAPI:
     clinic.model.current()  # refuse to start without a working bundle
+    finish_upgrade(clinic)
     app = FastAPI(
         title="Lesionwise",
         description=description.OVERVIEW,

@@ -3,11 +3,7 @@
 import app.access.accounts.models
 import app.access.audit.models
 import app.access.smart.models
-import app.chart.care.models
-import app.chart.cases.models
-import app.chart.histology.models
-import app.chart.patients.models
-import app.chart.review.models
+import app.chart.models
 import app.features.batches.models
 import app.features.erasure.models
 import app.features.models.models

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 from sqlalchemy import select
 
-from app.chart.cases.models import Case
+from app.chart.models import Case
 from app.features.backup.backup import back_up
 from benchmarks import large_files
 from benchmarks.clinics import CASES_A_DAY, DATABASES, Caller, Practice, empty_practice, work_one_day

@@ -10,7 +10,8 @@ from app.platform.storage.tables import UtcTime
 from app.tables import METADATA
 
 _TABLES = (
-    "patients lesions cases images assessments referrals verdicts plans histology missed_cancers audit_events"
+    "patients lesions cases images assessments review_requests referrals verdicts plans histology "
+    "audit_events"
 )
 _DAYS = """CREATE TEMPORARY TABLE days AS
     WITH RECURSIVE earlier(day) AS (SELECT 1 UNION ALL SELECT day + 1 FROM earlier WHERE day + 1 < :days)

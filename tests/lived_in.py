@@ -10,8 +10,7 @@ from app.access.accounts.schemas import NewKey, NewUser
 from app.access.local.keys import create_key
 from app.access.local.users import create_user
 from app.access.smart.models import AccessToken
-from app.chart.cases.models import HeatMap
-from app.chart.histology.models import MissedCancer
+from app.chart.models import HeatMap, PendingRebuild
 from app.features.backup.stored_objects import named_objects
 from app.features.erasure.models import Leftover
 from app.features.models.models import InstalledBundle
@@ -65,7 +64,8 @@ def live_in(clinic):
     path = f"/cases/{reviewed['id']}"
     send(f"{path}/impressions", {"diagnosis": "bcc", "note": NOTE})
     send(f"{path}/claim")
-    send(f"{path}/verdicts", {"decision": "biopsy", "diagnosis": "bcc", "note": NOTE})
+    answered = send(f"{path}/verdicts", {"decision": "biopsy", "diagnosis": "bcc", "note": NOTE}).json()
+    send(f"{path}/seen", {"verdict_id": answered["referral"]["verdict"]["id"]})
     send(f"{path}/histology", {"diagnosis": "bcc", "reported_on": f"{now():%Y-%m-%d}", "note": NOTE})
     send(f"{path}/plans", {"action": "monitor", "recall_on": f"{now() + timedelta(days=90):%Y-%m-%d}"})
     follow_up = new_case(client, {"lesion": {"id": reviewed["lesion"]["id"]}} | REFERRED, photo)
@@ -80,7 +80,7 @@ def live_in(clinic):
     with clinic.db.write() as session:
         installed = {"version": "other", "sha256": sha256, "size_bytes": len(bundle)}
         session.add(InstalledBundle(id=bundle_id, installed_by_id=user.id, **installed))
-        session.add(MissedCancer(case_id=UUID(reviewed["id"]), assessment_id=UUID(reviewed["assessment_id"])))
+        session.add(PendingRebuild())
         session.add(HeatMap(image_id=UUID(reviewed["images"][0]["id"]), model_version="other", png=b"\0\xff"))
         session.add(Leftover())
         session.add(AccessToken(client_id=key.id, jti_hash="a", token_hash="b", scope="", expires_at=now()))

@@ -7,21 +7,24 @@ from fastapi.responses import PlainTextResponse
 from app.chart.care import plans, worklists
 from app.chart.care.report import read_report
 from app.chart.care.worklists import WorkFilter, Worklist, WorkSummary
-from app.chart.schemas.care import NewImpression, NewPlan, SeenAnswer
+from app.chart.schemas.care import NewImpression, NewPlan, Seen
 from app.chart.schemas.cases import CaseView
 from app.http.dependencies import ThisClinic
 from app.http.downloads import PdfResponse, pdf_report
-from app.http.permissions import Clinician
+from app.http.permissions import Admin, Clinician
 from app.http.routing import api_router
 from app.http.zones import ZoneAskedFor
-from app.platform.storage.paging import Page
+from app.platform.storage.paging import Page, Paging
 
 router = api_router("Care")
 
 
 @router.post("/cases/{case_id}/plans", status_code=201)
 def record_plan(clinic: ThisClinic, actor: Clinician, case_id: UUID, new: NewPlan) -> CaseView:
-    """Record what is to be done, with any recall. It signs the report, and leaves a referral in the queue."""
+    """Record what is to be done, with any recall. It signs the report, and leaves a referral in the queue.
+
+    Discharging a case that is `feared` needs the reason in `note`, or gives 422 `reason_required`.
+    """
     return plans.record_plan(clinic, actor, case_id=case_id, new=new)
 
 
@@ -32,9 +35,9 @@ def record_impression(clinic: ThisClinic, actor: Clinician, case_id: UUID, new: 
 
 
 @router.post("/cases/{case_id}/seen")
-def mark_answer_seen(clinic: ThisClinic, actor: Clinician, case_id: UUID, seen: SeenAnswer) -> CaseView:
-    """Take an expert's discharge off the list of answers. Other verdicts stay until they are acted on."""
-    return plans.mark_answer_seen(clinic, actor, case_id=case_id, seen=seen)
+def mark_answer_seen(clinic: ThisClinic, actor: Clinician, case_id: UUID, seen: Seen) -> CaseView:
+    """Take an expert's discharge, or new histology, off its list. What needs a plan stays."""
+    return plans.mark_seen(clinic, actor, case_id=case_id, seen=seen)
 
 
 @router.get("/cases/{case_id}/note", response_class=PlainTextResponse)
@@ -57,7 +60,7 @@ def summarise_worklists(
     actor: Clinician,
     mine: Annotated[bool, Query(description="Only cases that the caller created.")] = False,
 ) -> list[WorkSummary]:
-    """The home page: cancers and suspicious cases with no plan, answers, retakes, recalls and biopsies."""
+    """The home page: cancers and suspicious cases with no plan, answers, results, retakes and recalls."""
     return worklists.summarise_work(clinic, actor, mine=mine)
 
 
@@ -67,3 +70,11 @@ def list_worklist(
 ) -> Page[CaseView]:
     """Recalls by date due, biopsies by time waited, and the rest by urgency and then age."""
     return worklists.list_work(clinic, actor, name=name, where=where)
+
+
+@router.get("/feared-discharges")
+def list_feared_discharges(
+    clinic: ThisClinic, actor: Admin, paging: Annotated[Paging, Query()]
+) -> Page[CaseView]:
+    """Lesions discharged although cancer was feared or found, with no expert or histology to agree."""
+    return worklists.list_feared_discharges(clinic, actor, paging=paging)

@@ -4,14 +4,16 @@ from uuid import UUID
 from fastapi import Query, Request, Response
 
 from app.api.uploads import CaseUpload, FullUpload, ImageUpload, openapi_body, with_upload
-from app.chart.cases import intake, reading
-from app.chart.schemas.cases import CaseFilter, CaseSearch, CaseView
+from app.chart import reading
+from app.chart.cases import corrections, intake
+from app.chart.schemas.cases import CaseView
+from app.chart.schemas.entries import CaseFilter, CaseSearch
+from app.chart.schemas.results import ResultView
 from app.http.dependencies import IdempotencyKey, ThisClinic
 from app.http.large_json import TAKES_ENCODED_IMAGE
 from app.http.permissions import Clinician, SearchingClinician
 from app.http.routing import API_PREFIX, api_router
 from app.platform.storage.paging import Page
-from ml.schemas.assessment import Assessment
 from ml.schemas.presentation import Presentation
 
 router = api_router("Cases")
@@ -51,7 +53,7 @@ async def create_case(
 @router.post("/assess", dependencies=[TAKES_ENCODED_IMAGE], openapi_extra=openapi_body(CaseUpload))
 async def assess_without_storing(
     clinic: ThisClinic, actor: SearchingClinician, request: Request
-) -> Assessment:
+) -> ResultView:
     """The assessment that a case would get. Nothing is stored, so no expert sees an uncertain one."""
     return await with_upload(
         request, CaseUpload, lambda sent: intake.assess_only(clinic, actor, image=sent.image, new=sent.case)
@@ -98,7 +100,7 @@ async def retake_image(clinic: ThisClinic, actor: Clinician, request: Request, c
     return await with_upload(
         request,
         ImageUpload,
-        lambda sent: intake.retake_image(clinic, actor, case_id=case_id, image=sent.image),
+        lambda sent: corrections.retake_image(clinic, actor, case_id=case_id, image=sent.image),
     )
 
 
@@ -108,5 +110,5 @@ async def reassess_case(
 ) -> CaseView:
     """Assess the same image again. A part that is left out keeps its value; one that is sent replaces it."""
     return await clinic.gate.run(
-        lambda: intake.reassess_case(clinic, actor, case_id=case_id, presentation=presentation)
+        lambda: corrections.reassess_case(clinic, actor, case_id=case_id, presentation=presentation)
     )

@@ -7,12 +7,12 @@ from pydantic import BaseModel
 from app.access.accounts.schemas import NewKey, NewUser
 from app.api.uploads import CaseUpload, FullUpload, ImageUpload
 from app.chart.schemas.care import NewImpression, NewPlan
-from app.chart.schemas.cases import CaseSearch, Filing, NewCase
+from app.chart.schemas.entries import CaseSearch, Filing, NewCase
 from app.chart.schemas.histology import NewHistology
 from app.chart.schemas.patients import PatientSearch
+from app.chart.schemas.results import ResultView
 from app.chart.schemas.review import NewReferral, NewVerdict
 from app.http.problems import Problem
-from ml.schemas.assessment import Assessment
 from ml.schemas.presentation import Presentation
 
 _IMAGE = "/9j/4AAQSkZJRg=="  # the first bytes of a JPEG
@@ -40,15 +40,16 @@ EXAMPLES: dict[type[BaseModel], dict[str, Any]] = {
     NewVerdict: {"decision": "biopsy", "diagnosis": "bcc", "note": "A punch biopsy will do."},
     NewPlan: {"action": "excise", "note": "With a 4 mm margin."},
     NewImpression: {"diagnosis": "bcc"},
-    NewHistology: {"diagnosis": "bcc", "reported_on": "2026-03-02", "note": "Nodular; margins clear."},
+    NewHistology: {"diagnosis": "bcc", "reported_on": "2026-03-02", "margins": "clear", "note": "Nodular."},
     NewUser: {"email": "doctor@example.org", "role": "clinician"},
     NewKey: {"name": "Reporting", "role": "clinician", "read_only": True},
-    Assessment: {
+    ResultView: {
         "outcome": "suspicious",
         "refer_to_expert": False,
         "summary": "Basal cell carcinoma is likely.",
         "advice": "Examine the lesion and record a plan.",
         "reasons": [],
+        "cancer_risk": 0.99,
         "image": {
             "probabilities": _PROBABILITIES,
             "cancer_risk": 0.94,

@@ -18,7 +18,7 @@ router = api_router("Histology")
 
 @router.post("/cases/{case_id}/histology", status_code=201)
 def record_histology(clinic: ThisClinic, actor: Clinician, case_id: UUID, new: NewHistology) -> CaseView:
-    """Record the case's result, or amend or withdraw the one that stands. A cancer needs a new plan."""
+    """Record a specimen's result, or amend or withdraw one that stands. A cancer needs a new plan."""
     return results.record_histology(clinic, actor, case_id=case_id, new=new)
 
 
@@ -47,5 +47,5 @@ def import_histology(
 def list_missed_cancers(
     clinic: ThisClinic, actor: Admin, paging: Annotated[Paging, Query()]
 ) -> Page[CaseView]:
-    """Every cancer whose lesion was shown as likely benign, the one last found first."""
+    """One case for each lesion with cancer that was shown as likely benign, the one last found first."""
     return results.list_missed_cancers(clinic, actor, paging=paging)

@@ -2,7 +2,6 @@ from typing import Annotated
 
 from fastapi import File, Query, UploadFile
 
-from app.chart.histology.models import Pathology
 from app.features.models import bundles, card, choices, export, preview
 from app.features.models.schemas import (
     BundleView,
@@ -20,6 +19,7 @@ from app.http.downloads import ZipDownload
 from app.http.permissions import Admin, Clinician, SearchingAdmin
 from app.http.routing import api_router
 from app.platform.storage.paging import Page, Paging
+from ml.vocabulary import Pathology
 
 router = api_router("Model")
 

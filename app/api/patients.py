@@ -5,7 +5,8 @@ from fastapi import Query
 
 from app.chart.cases.filing import refile_case
 from app.chart.patients import records
-from app.chart.schemas.cases import CaseView, Filing
+from app.chart.schemas.cases import CaseView
+from app.chart.schemas.entries import Filing
 from app.chart.schemas.patients import PatientMatches, PatientSearch, PatientSummary, PatientView, Timeline
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician

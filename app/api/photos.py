@@ -4,9 +4,10 @@ from uuid import UUID
 from fastapi import File, Form, Query, Response, UploadFile
 from starlette.concurrency import run_in_threadpool
 
-from app.chart.cases import heat_maps, intake, photo_checks, withdrawal
+from app.chart.cases import corrections, heat_maps, photo_checks
 from app.chart.cases.photo_checks import PhotoCheck
-from app.chart.schemas.cases import CaseView, PatientIdentity
+from app.chart.schemas.cases import CaseView
+from app.chart.schemas.entries import PatientIdentity
 from app.http.body_limit import TAKES_IMAGE
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
@@ -44,15 +45,15 @@ async def add_context_image(
 ) -> CaseView:
     """Store a photo with the case. It is never assessed."""
     return await clinic.gate.run(
-        lambda: intake.add_context_image(clinic, actor, case_id=case_id, image=image.file.read())
+        lambda: corrections.add_context_image(clinic, actor, case_id=case_id, image=image.file.read())
     )
 
 
 @router.delete("/cases/{case_id}/images/{image_id}")
 async def withdraw_image(clinic: ThisClinic, actor: Clinician, case_id: UUID, image_id: UUID) -> CaseView:
-    """Withdraw a photo added by mistake. If it is the one assessed, the one before takes its place."""
+    """Withdraw a photo added by mistake, with its result. A case with none left is `withdrawn`."""
     return await clinic.gate.run(
-        lambda: withdrawal.withdraw_image(clinic, actor, case_id=case_id, image_id=image_id)
+        lambda: corrections.withdraw_image(clinic, actor, case_id=case_id, image_id=image_id)
     )
 
 

@@ -7,7 +7,7 @@ from fastapi import Request
 from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import FormData, UploadFile
 
-from app.chart.schemas.cases import NewCase
+from app.chart.schemas.entries import NewCase
 from app.http.cookies import CSRF_FIELD
 from app.http.dependencies import clinic_of
 from app.http.large_json import Base64File, media_type_of, read_json, spooled_body

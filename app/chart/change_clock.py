@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.chart.cases.models import Case
+from app.chart.models import Case
 from app.platform.storage.tables import now
 
 _ADVISORY_LOCK = 0x4C57_4348

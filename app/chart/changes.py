@@ -1,56 +1,213 @@
-"""The last step of every change to a case."""
+"""The one shape of every change: lock the chart, add the fact, derive, write the columns and the events."""
 
-from sqlalchemy import select
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TypeVar
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
-from app.access.audit.trail import audit_event
-from app.chart.access import lock_related
-from app.chart.cases import progress
-from app.chart.cases.follow_up import warn_later_visits
-from app.chart.cases.models import Case
+from app.access.audit.trail import audit
+from app.chart.access import may_know, no_such_case
 from app.chart.change_clock import change_time
-from app.chart.histology.missed import track_missed_cancer
-from app.chart.histology.models import MALIGNANT, Histology, stands
-from app.chart.patients.models import Lesion
+from app.chart.columns import SHOWN_COLUMNS, columns_of
+from app.chart.loading import chart_id, load_cases, load_charts
+from app.chart.locks import lesions_of, lock_lesions
+from app.chart.models import Case, CaseAssessment, CaseImage, Lesion, Referral, Statement
+from app.chart.rules.profile import Profile
+from app.chart.rules.state import CaseState, derive
 from app.chart.schemas.cases import CaseView
-from app.platform.outbox.events import announce_changes
-from app.platform.storage.inserting import insert_new
+from app.chart.terms import StandingCode
+from app.chart.views import views_of
+from app.chart.wording import standing_of
+from app.platform.clinic import Clinic
+from app.platform.errors import Conflict
+from app.platform.outbox.events import Event, publish
+from app.platform.outbox.models import EventType
+from app.platform.storage.tables import AppendOnly, now
+from ml.schemas.assessment import Outcome
+
+Fact = TypeVar("Fact", bound=AppendOnly)
+FOLLOWED_ANOTHER = "case.standing_changed"  # the audit action for a change that another case caused
 
 
-def record_change(session: Session, actor: Actor, case: Case, action: str, **details: str) -> CaseView:
-    """Bring the derived columns up to date and audit the change, inside the caller's transaction.
+class Change:
+    """Locked lesions with their state. `add` facts to their cases, `note` each case, and `save` once."""
 
-    A new case is stored here as it stands, and stays out of the session.
-    """
-    is_new = case not in session
-    if case.histology_results:
-        for other in note_cancer(session, case.lesion, case):
-            record_change(session, actor, other, "case.lesion_histology_changed", case_id=str(case.id))
-        track_missed_cancer(session, case)
-    case.outcome = case.latest.outcome
-    case.urgency = referral.urgency if (referral := case.open_referral) else progress.urgency_now(case)
-    case.status = progress.status_of(case)
-    case.signoff = progress.signoff_of(case)
-    case.need = progress.need_of(case)
-    case.recall_on = case.plan.recall_on if case.plan and not case.recall_met_by_id else None
-    case.biopsy_planned_at = progress.biopsy_planned_at(case)
-    case.updated_at = change_time(session)
-    session.flush()
-    event = audit_event(actor, action, subject_id=case.id, **details)
-    announce_changes(session, insert_new(session.connection(), *([case] if is_new else []), event))
-    for later in [] if is_new else warn_later_visits(session, case):
-        record_change(session, actor, later, "case.earlier_concern_noted", case_id=str(case.id))
-    return CaseView.of(case)
+    def __init__(
+        self,
+        session: Session,
+        actor: Actor | None,
+        lesions: ColumnElement[bool] | None,
+        patient_ids: Collection[UUID] = (),
+    ) -> None:
+        self.session, self._actor = session, actor
+        self._lesion_ids = set(lock_lesions(session, lesions, patient_ids))
+        self._charts = load_charts(session, self._lesion_ids, patient_ids)
+        self.before = self._charts.derive()
+        self._standings = {case_id: standing_of(state) for case_id, state in self.before.items()}
+        self._statements = self._statements_by_patient(self.before)
+        self._noted: set[UUID] = set()
+        # The time of every new fact. It follows the earlier facts, even if another server's clock is ahead.
+        self.now = max(
+            [now(), *(case.updated_at + timedelta(microseconds=1) for case in self.cases.values())]
+        )
+
+    @property
+    def cases(self) -> dict[UUID, Case]:
+        return self._charts.cases
+
+    @property
+    def actor(self) -> Actor:
+        assert self._actor is not None  # only a rebuild has none, and it adds and shows nothing
+        return self._actor
+
+    def state_of(self, case_id: UUID, *, assessment_id: UUID | None = None) -> CaseState:
+        """As it was when locked. `assessment_id` is the one that the actor last saw, if they name one."""
+        state = self.before.get(case_id)
+        if state is None or not may_know(self.actor, state.case.created_by_id):
+            raise no_such_case()
+        if assessment_id and assessment_id != state.facts.assessment.id:
+            raise Conflict(
+                "This case has a new photo or new findings. Look at them first.", code="case_changed"
+            )
+        return state
+
+    def add(self, facts: list[Fact], fact: Fact) -> None:
+        fact.created_at = self.now
+        facts.append(fact)
+
+    def add_assessment(self, case: Case, assessment: CaseAssessment, image: CaseImage) -> None:
+        assessment.number, assessment.image_id, assessment.image = len(case.assessments) + 1, image.id, image
+        self.add(case.assessments, assessment)
+
+    def note(self, case: Case, action: str, **details: str) -> None:
+        """Audits what was done to a case, which may be a new one."""
+        self.cases[case.id] = case
+        self._noted.add(case.id)
+        audit(self.session, self._actor, action, subject_id=case.id, **details)
+
+    def record(self, case: Case, action: str, **details: str) -> CaseView:
+        """`note` and `save`, for a change to one case."""
+        self.note(case, action, **details)
+        return self.view(self.save()[case.id])
+
+    def view(self, state: CaseState) -> CaseView:
+        return views_of(self.session, self.actor, [state])[0]
+
+    def save(self) -> dict[UUID, CaseState]:
+        with self.session.no_autoflush:
+            after = self._charts.derive()
+            after |= self._other_lesions_affected(after)
+            changed, events = [], list[Event]()
+            for state in after.values():
+                found = [
+                    *self._new_fact_events(state.case),
+                    *self._update_queue(state),
+                    *self._change_events(state),
+                ]
+                if self._update_columns(state) or found or state.case.id in self._noted:
+                    changed.append(state.case)
+                events += found
+            self._stamp(changed)
+        self.session.add_all(changed)
+        self.session.flush()
+        publish(self.session, events)
+        return after
+
+    def _statements_by_patient(self, states: dict[UUID, CaseState]) -> dict[UUID, list[Statement]]:
+        statements = {patient_id: list(others) for patient_id, others in self._charts.elsewhere.items()}
+        for state in states.values():
+            if (statement := state.facts.statement) and (key := chart_id(state.case.lesion)) in statements:
+                statements[key].append(statement)
+        return statements
+
+    def _other_lesions_affected(self, after: dict[UUID, CaseState]) -> dict[UUID, CaseState]:
+        """A patient's other lesions are read only if a child's age or a dark skin type has come or gone."""
+        states: dict[UUID, CaseState] = {}
+        for patient_id, statements in self._statements_by_patient(after).items():
+            earlier, days = (
+                self._statements[patient_id],
+                {each.day for each in self._charts.elsewhere[patient_id]},
+            )
+            if not days or set(earlier) == set(statements):
+                continue
+            old, new = Profile(earlier), Profile(statements)
+            if any(old.cautions_on(day) != new.cautions_on(day) for day in days):
+                loaded = self._lesion_ids | {case.lesion.id for case in self.cases.values()}
+                theirs = self.session.scalars(select(Lesion.id).where(Lesion.patient_id == patient_id))
+                others = load_cases(self.session, set(theirs) - loaded).values()
+                self._standings |= {key: standing_of(state) for key, state in derive(others, earlier).items()}
+                states |= derive(others, statements)
+        return states
+
+    def _new_fact_events(self, case: Case) -> Iterator[Event]:
+        for assessment in case.assessments:
+            if assessment.created_at == self.now:
+                yield Event(EventType.ASSESSED, {"case_id": case.id, "assessment_id": assessment.id})
+        for verdict in (verdict for referral in case.referrals for verdict in referral.verdicts):
+            if verdict.created_at == self.now:
+                yield Event(EventType.REVIEWED, {"case_id": case.id, "verdict_id": verdict.id})
+
+    def _update_queue(self, state: CaseState) -> Iterator[Event]:
+        case, waiting = state.case, state.evidence.waiting
+        referral = case.open_referral
+        if waiting is None:
+            if referral:
+                case.referrals.remove(referral)
+                audit(self.session, self._actor, "case.left_queue", subject_id=case.id)
+            return
+        if referral is None:
+            case.referrals.append(referral := Referral(created_at=self.now, claimant=None, verdicts=[]))
+            yield Event(EventType.REFERRED, {"case_id": case.id, "referral_id": referral.id})
+        referral.question, referral.second_read = waiting.question, waiting.second_read
+        referral.urgency, referral.due_at = state.urgency, waiting.due_at(referral.created_at)
+
+    def _change_events(self, state: CaseState) -> Iterator[Event]:
+        case = state.case
+        if case.id in self._standings and (
+            case.standing is not state.conclusion.code or self._standings[case.id] != standing_of(state)
+        ):
+            yield Event(EventType.CHANGED, {"case_id": case.id})
+            if case.id not in self._noted:
+                audit(self.session, self._actor, FOLLOWED_ANOTHER, subject_id=case.id)
+
+    def _update_columns(self, state: CaseState) -> bool:
+        """Whether any that callers can see has changed."""
+        case, assessment = state.case, state.facts.assessment
+        cleared = (
+            state.conclusion.code is StandingCode.LIKELY_BENIGN
+            and state.evidence.outcome is Outcome.LIKELY_BENIGN
+        )
+        if cleared and assessment.cleared_at is None:
+            assessment.cleared_at = self.now
+        case.lesion.site = state.evidence.timeline.site
+        stale = {name: value for name, value in columns_of(state).items() if getattr(case, name) != value}
+        for name, value in stale.items():
+            setattr(case, name, value)
+        return not stale.keys().isdisjoint(SHOWN_COLUMNS)
+
+    def _stamp(self, cases: list[Case]) -> None:
+        if cases:
+            updated_at = max(change_time(self.session), self.now)
+            for case in cases:
+                case.updated_at = updated_at
 
 
-def note_cancer(session: Session, lesion: Lesion, cause: Case) -> list[Case]:
-    """Kept on the lesion, so that none of its cases can reassure. Gives the others that this changes."""
-    session.execute(select(Lesion.id).where(Lesion.id == lesion.id).with_for_update(key_share=True))
-    found = select(Histology.diagnosis).join(Case).where(Case.lesion_id == lesion.id, stands())
-    diagnoses = set(session.scalars(found))
-    session.refresh(lesion, ["cancer"])
-    before, lesion.cancer = lesion.cancer, next((each for each in MALIGNANT if each in diagnoses), None)
-    if lesion.cancer is before:
-        return []
-    return lock_related(session, Case.lesion_id == lesion.id, Case.id != cause.id)
+@contextmanager
+def changing(
+    clinic: Clinic, actor: Actor, case_id: UUID, *, assessment_id: UUID | None = None
+) -> Iterator[tuple[Change, CaseState]]:
+    """A transaction in which to change one case."""
+    with clinic.db.write() as session:
+        change = Change(session, actor, lesions_of([case_id]))
+        yield change, change.state_of(case_id, assessment_id=assessment_id)
+
+
+def refuse_if_withdrawn(state: CaseState) -> CaseState:
+    if state.facts.withdrawn:
+        raise Conflict("This case's photo was withdrawn. Retake it first.", code="case_withdrawn")
+    return state

@@ -21,6 +21,7 @@ cli.command()(models.evaluate)
 cli.command()(storage.backup)
 cli.command()(storage.restore)
 cli.command()(storage.move)
+cli.command()(storage.rebuild)
 cli.add_typer(accounts.users, name="users")
 cli.add_typer(accounts.keys, name="keys")
 

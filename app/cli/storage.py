@@ -1,11 +1,11 @@
-"""Commands that copy a whole clinic."""
+"""Commands that copy or repair a whole clinic."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.context import using_storage
+from app.cli.context import open_clinic, using_storage
 
 if TYPE_CHECKING:
     from app.features.backup.transfer import Transfer
@@ -49,6 +49,15 @@ def move() -> None:
     left = {"lesionwise.db": transfer.rows, "images": settings.image_store_url}
     old = " and ".join(str(settings.data_dir / name) for name, moved in left.items() if moved)
     typer.echo(f"Once the clinic works, delete the old copy, which erasure cannot reach: {old}")
+
+
+def rebuild() -> None:
+    """Work out every case's conclusion, lists and place in the queue again, from what is on record."""
+    from app.chart.rebuild import rebuild_charts
+
+    with open_clinic() as clinic:
+        cases, changed = rebuild_charts(clinic)
+    typer.echo(f"Rebuilt the charts (cases: {cases:,}, changed: {changed:,}).")
 
 
 def _report(verb: str, transfer: "Transfer", where: str = "") -> None:

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
+from app.chart.formatting import histology_details
+from app.chart.schemas.care import PlanView
 from app.chart.schemas.cases import CaseView
-from app.fhir.elements import HL7_SYSTEMS, Json, concept, percent, person, quantity, reference, resource
-from app.fhir.subjects import device_of, meta_of, site_of, subject_of
+from app.chart.schemas.results import ResultView
+from app.chart.schemas.review import VerdictView
+from app.fhir.elements import HL7_SYSTEMS, Json, concept, percent, person, quantity, resource
+from app.fhir.subjects import assessed_media, device_of, meta_of, site_of, subject_of
 from app.fhir.terminology import (
     CONCERN,
     DECISION,
@@ -21,7 +25,6 @@ from app.fhir.terminology import (
     RESULT,
     CodeSystem,
 )
-from ml.schemas.assessment import Assessment
 
 _NOT_ASSESSED = concept(f"{HL7_SYSTEMS}/data-absent-reason", "not-performed", "Not Performed")
 
@@ -74,17 +77,18 @@ def _assessment(case: CaseView) -> Json:
         note=[{"text": f"{words.summary} {words.advice}"}],
         bodySite=site_of(case),
         device=device_of(case),
-        derivedFrom=[reference("Media", case.image_id)],
+        derivedFrom=[assessed_media(case)],
         component=[{"code": RESULT.concept(code), **value} for code, value in _components(result)],
     )
 
 
-def _components(result: Assessment) -> Iterator[tuple[str, Json]]:
+def _components(result: ResultView) -> Iterator[tuple[str, Json]]:
     yield "refer_to_expert", {"valueBoolean": result.refer_to_expert}
     for reason in result.reasons:
         yield "reason", {"valueString": reason.message}
+    if result.cancer_risk is not None:
+        yield "cancer_risk", {"valueQuantity": quantity(percent(result.cancer_risk), "%", "%")}
     if scores := result.image:
-        yield "cancer_risk", {"valueQuantity": quantity(percent(scores.cancer_risk), "%", "%")}
         yield "entropy", {"valueQuantity": quantity(round(scores.entropy, 4), "nats", "1")}
         for diagnosis in scores.cannot_rule_out:
             yield "cannot_rule_out", {"valueCodeableConcept": DIAGNOSIS.concept(diagnosis)}
@@ -101,7 +105,7 @@ def _conclusions(case: CaseView) -> Iterator[Json]:
             status="final" if histology.number == 1 else "amended",
             issued=histology.created_at,
             valueCodeableConcept=DIAGNOSIS.concept(histology.diagnosis),
-            note=[{"text": histology.note}],
+            note=[{"text": text} for text in _histology_notes(case)],
         )
     if case.referral and (verdict := case.referral.verdict):
         impression = verdict.diagnosis and {
@@ -115,7 +119,7 @@ def _conclusions(case: CaseView) -> Iterator[Json]:
             issued=verdict.created_at,
             performer=[person(verdict.reviewer)],
             valueCodeableConcept=DECISION.concept(verdict.decision),
-            note=[{"text": _outdated(case, verdict.assessment_id)}, {"text": verdict.note}],
+            note=[{"text": _outdated(case, verdict)}, {"text": verdict.note}],
             component=[impression],
         )
     if plan := case.plan:
@@ -126,15 +130,26 @@ def _conclusions(case: CaseView) -> Iterator[Json]:
             issued=plan.created_at,
             performer=[person(plan.author)],
             valueCodeableConcept=PLAN.concept(plan.action),
-            note=[{"text": _outdated(case, plan.assessment_id)}, {"text": plan.note}],
+            note=[{"text": _outdated(case, plan)}, {"text": plan.note}],
             component=[
                 plan.recall_on and {"code": RESULT.concept("recall"), "valueDateTime": str(plan.recall_on)}
             ],
         )
 
 
-def _outdated(case: CaseView, assessment_id: UUID) -> str:
-    return "" if assessment_id == case.assessment_id else "This was given before the latest assessment."
+def _histology_notes(case: CaseView) -> Iterator[str]:
+    for result in case.specimens:
+        named = len(case.specimens) > 1 and result.diagnosis
+        yield f"Specimen {result.specimen}: {named.label}" if named else ""
+        yield from (histology_details(result), result.wording, result.note)
+
+
+def _outdated(case: CaseView, decision: VerdictView | PlanView) -> str:
+    if decision.id in case.overruled_ids:
+        return "This has been overruled by histology, or its photo was withdrawn."
+    return (
+        "" if decision.assessment_id == case.assessment_id else "This was given before the latest assessment."
+    )
 
 
 def _observation(case: CaseView, system: CodeSystem, code: str, /, **elements: Any) -> Json:

@@ -9,10 +9,9 @@ from uuid import UUID
 from sqlalchemy import and_, false, func, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute
 
-from app.chart.cases.models import Case, CaseImage, CaseStatus, Signoff
-from app.chart.cases.reading import Condition, of_patients
-from app.chart.patients.models import Lesion, Patient
-from app.chart.review.models import Referral
+from app.chart.models import Case, CaseImage, Lesion, Patient, Referral
+from app.chart.reading import Condition, of_patients
+from app.chart.terms import CaseStatus, Signoff
 from app.fhir.elements import URI_SYSTEM, Json
 from app.fhir.subjects import URI_PREFIXES
 from app.fhir.terminology import EXTERNAL_ID

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
-from app.chart.cases.reading import Condition
+from app.chart.reading import Condition
 from app.fhir.parameters import LAST_UPDATED, Predicate
 from app.fhir.resource_types import CaseResourceType, ResourceType
 from app.fhir.values import split

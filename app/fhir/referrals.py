@@ -1,8 +1,8 @@
 """A referral as a ServiceRequest, and the work of answering it as a Task."""
 
-from app.chart.review.urgency import Urgency
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.review import ReferralView
+from app.chart.terms import Urgency
 from app.fhir.elements import Json, person, reference, resource
 from app.fhir.observations import observation_id
 from app.fhir.subjects import identifiers_of, meta_of, site_of, subject_of

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from app.chart.cases.models import Signoff
 from app.chart.schemas.cases import CaseView
 from app.fhir.elements import Json, address_of, concept, percent, person, reference, resource
 from app.fhir.observations import entered_observations, observations
 from app.fhir.referrals import referrals_of
-from app.fhir.subjects import device_of, identifiers_of, meta_of, subject_of
-from app.fhir.terminology import CASE_STATUS, DECISION, DIAGNOSIS, LOINC, OUTCOME, PLAN, RESULT
+from app.fhir.subjects import assessed_media, device_of, identifiers_of, meta_of, subject_of
+from app.fhir.terminology import CASE_STATUS, DECISION, DIAGNOSIS, LOINC, OUTCOME, PLAN, RESULT, STANDING
 
 
 def reports(case: CaseView) -> list[Json]:
@@ -24,7 +23,7 @@ def reports(case: CaseView) -> list[Json]:
             subject=subject_of(case),
             effectiveDateTime=case.created_at,
             issued=case.updated_at,
-            resultsInterpreter=list(_signers(case)),
+            resultsInterpreter=[person(signer) for signer in case.signers],
             result=[
                 {"reference": address_of(observation), "display": observation["code"]["text"]}
                 for observation in observations(case)
@@ -42,44 +41,36 @@ def reports(case: CaseView) -> list[Json]:
     ]
 
 
-def _signers(case: CaseView) -> Iterator[Json | None]:
-    if case.signoff is Signoff.PRELIMINARY:
-        return
-    verdict = case.referral and case.referral.verdict
-    if verdict and verdict.assessment_id == case.assessment_id:
-        yield person(verdict.reviewer)
-    if case.plan and case.plan.assessment_id == case.assessment_id:
-        yield person(case.plan.author)
-
-
 def _conclusion(case: CaseView) -> str:
     standing = case.standing
     sentences = [f"{standing.title}.", standing.summary, standing.advice]
-    sentences += [reason.message for reason in case.assessment.reasons]
-    if case.histology and case.histology.diagnosis and not standing.cancer:
+    sentences += [reason.message for reason in standing.reasons]
+    if case.histology and case.histology.diagnosis and not standing.diagnosis:
         sentences.append(f"Histology: {case.histology.diagnosis.label.lower()}.")
     return " ".join([*sentences, "Decision support, not a cleared medical device."])
 
 
 def _conclusion_codes(case: CaseView) -> Iterator[Json]:
     """The best evidence first."""
-    if case.histology and case.histology.diagnosis:
-        yield DIAGNOSIS.concept(case.histology.diagnosis)
+    if diagnosis := case.standing.diagnosis or (case.histology and case.histology.diagnosis):
+        yield DIAGNOSIS.concept(diagnosis)
     verdict = case.referral and case.referral.verdict
-    if verdict and verdict.assessment_id == case.assessment_id:
+    if verdict and verdict.assessment_id == case.assessment_id and verdict.id not in case.overruled_ids:
         yield DECISION.concept(verdict.decision)
-    if case.plan and case.plan.assessment_id == case.assessment_id:
+    if case.plan and case.plan.assessment_id == case.assessment_id and case.plan.id not in case.overruled_ids:
         yield PLAN.concept(case.plan.action)
     yield OUTCOME.concept(case.exported_outcome)
     yield CASE_STATUS.concept(case.status)
+    yield STANDING.concept(case.standing.code)
 
 
 def risk_assessments(case: CaseView) -> list[Json]:
     """None when the image gave no result."""
-    if (scores := case.assessment.image) is None:
+    scores, cancer_risk = case.assessment.image, case.assessment.cancer_risk
+    if scores is None or cancer_risk is None:
         return []
     differential = sorted(scores.probabilities.items(), key=lambda entry: -entry[1])
-    risks = [(RESULT.concept("cancer_risk"), scores.cancer_risk)]
+    risks = [(RESULT.concept("cancer_risk"), cancer_risk)]
     risks += [(DIAGNOSIS.concept(diagnosis), probability) for diagnosis, probability in differential]
     basis = [{"reference": address_of(observation)} for observation in entered_observations(case)]
     return [
@@ -94,7 +85,7 @@ def risk_assessments(case: CaseView) -> list[Json]:
             occurrenceDateTime=case.created_at,
             performer=device_of(case),
             reasonReference=[reference("DiagnosticReport", case.id)],
-            basis=[reference("Media", case.image_id), *basis],
+            basis=[assessed_media(case), *basis],
             prediction=[{"outcome": code, "probabilityDecimal": percent(risk)} for code, risk in risks],
             note=[
                 {"text": _conclusion(case) if case.standing.sets_model_aside else ""},

@@ -7,10 +7,10 @@ from sqlalchemy import and_, exists, func, select, true, tuple_
 from sqlalchemy.orm import aliased
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.models import Case, CaseAssessment, Signoff
-from app.chart.cases.reading import Condition, cases_led_by
-from app.chart.patients.models import Lesion
+from app.chart.models import Case, CaseAssessment, Lesion
+from app.chart.reading import Condition, cases_led_by
 from app.chart.schemas.cases import CaseView
+from app.chart.terms import Signoff
 from app.fhir import parameters as p
 from app.fhir import subjects
 from app.fhir.elements import Json

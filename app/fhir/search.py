@@ -8,8 +8,8 @@ from uuid import UUID
 from sqlalchemy import Select, literal, select, tuple_
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.models import Case
-from app.chart.cases.reading import audit_reads, cases_led_by, changed_cases, read_image
+from app.chart.models import Case
+from app.chart.reading import audit_reads, cases_led_by, changed_cases, read_image, unaudited_views
 from app.chart.schemas.cases import CaseView
 from app.fhir.elements import Json, address_of
 from app.fhir.parameters import case_with_image
@@ -90,8 +90,9 @@ def _page_among(
         rows = session.execute(_in_order(actor, kind, query, limit)).all()
     page: list[tuple[CaseView, Json]] = []
     last = None
-    for row, time in rows:
-        case = CaseView.of(row)
+    times = {row.id: time for row, time in rows}
+    for case in unaudited_views(clinic, actor, [row for row, _ in rows]):
+        time = times[case.id]
         shown = query.after.resource_id if query.after and query.after[:2] == (time, case.id) else ""
         for built in sorted(kind.of_case(case), key=lambda built: built["id"]):
             if built["id"] > shown and all(predicate(built) for predicate in query.predicates):

@@ -3,8 +3,8 @@
 import re
 from uuid import UUID
 
-from app.chart.cases.models import ImageKind
 from app.chart.schemas.cases import CaseView
+from app.chart.terms import ImageKind
 from app.fhir.elements import HL7_SYSTEMS, MACHINE_MADE, Json, concept, reference, resource, uuid_identifier
 from app.fhir.terminology import EXTERNAL_ID, SITE, SNOMED
 
@@ -64,6 +64,10 @@ def media(case: CaseView) -> list[Json]:
         )
         for image in case.images
     ]
+
+
+def assessed_media(case: CaseView) -> Json | None:
+    return reference("Media", case.image_id) if case.has_photo else None
 
 
 def device_of(case: CaseView) -> Json:

@@ -4,15 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from app.chart.care.models import Action
-from app.chart.cases.models import CaseStatus
-from app.chart.histology.models import Pathology
-from app.chart.patients.models import Side
-from app.chart.review.models import Decision
+from app.chart.terms import Action, CaseStatus, Decision, StandingCode
 from app.fhir.elements import Json, concept, resource
 from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import Concern
-from ml.vocabulary import FINDINGS, Ethnicity, Geography, Site
+from ml.vocabulary import FINDINGS, Ethnicity, Geography, Pathology, Side, Site
 
 LOINC = "http://loinc.org"
 SNOMED = "http://snomed.info/sct"
@@ -102,13 +98,16 @@ RESULT = CodeSystem(
     {"cancer_risk": "Melanoma, basal or squamous cell carcinoma, or actinic keratosis."},
 )
 DIAGNOSIS = CodeSystem(
-    "diagnosis", "The model's eight classes, and two more that only histology gives.", _labels(Pathology)
+    "diagnosis", "The model's eight classes, and three more that only histology gives.", _labels(Pathology)
 )
 OUTCOME = CodeSystem(
     "outcome",
     "How an assessment ends.",
     {**_labels(Outcome), "not_cleared": "Not cleared"},
     {"not_cleared": "The model said likely benign, but an expert is awaited or the record says otherwise."},
+)
+STANDING = CodeSystem(
+    "standing", "The conclusion by the best evidence: the one code to act on.", _labels(StandingCode)
 )
 CASE_STATUS = CodeSystem("case-status", "What a case is waiting for.", _labels(CaseStatus))
 DECISION = CodeSystem("decision", "An expert's answer to a referral.", _labels(Decision))
@@ -122,5 +121,5 @@ FACT_VALUES = {
 }
 CODE_SYSTEMS = (
     *(FINDING, CONCERN, FACT, SITE, *FACT_VALUES.values()),
-    *(RESULT, DIAGNOSIS, OUTCOME, CASE_STATUS, DECISION, PLAN),
+    *(RESULT, DIAGNOSIS, OUTCOME, STANDING, CASE_STATUS, DECISION, PLAN),
 )

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from app.chart.schemas.cases import NewCase
+from app.chart.schemas.entries import NewCase
 from app.fhir import incoming
 from app.fhir.body_site import place_of
 from app.fhir.elements import HL7_SYSTEMS, URI_SYSTEM

@@ -10,7 +10,7 @@ from uuid import UUID
 from sqlalchemy import and_, not_
 from sqlalchemy.orm import InstrumentedAttribute
 
-from app.chart.cases.reading import Condition
+from app.chart.reading import Condition
 
 _DATE = re.compile(
     r"(\d{4})(?:-(\d\d)(?:-(\d\d)(?:T(\d\d:\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?(Z|[+ -]\d\d:\d\d)?)?)?)?",

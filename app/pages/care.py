@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from app.chart.care import plans, worklists
 from app.chart.care.report import TITLE, read_report
 from app.chart.care.worklists import MOST_COUNTED, WorkFilter, Worklist
-from app.chart.schemas.care import NewImpression, NewPlan, SeenAnswer
+from app.chart.schemas.care import NewImpression, NewPlan, Seen
 from app.http.cookies import set_cookie
 from app.http.dependencies import ThisClinic
 from app.http.downloads import pdf_report
@@ -77,8 +77,8 @@ def record_impression(
 def mark_answer_seen(
     request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
 ) -> Response:
-    plans.mark_answer_seen(clinic, actor, case_id=case_id, seen=form.parse(SeenAnswer))
-    return redirect(request, "/home", flash="The answer is marked as seen.")
+    plans.mark_seen(clinic, actor, case_id=case_id, seen=form.parse(Seen))
+    return redirect(request, "/home", flash="It is marked as seen.")
 
 
 @router.get("/cases/{case_id}/note")

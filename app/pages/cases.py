@@ -4,10 +4,11 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
-from app.chart.cases import intake, reading, withdrawal
-from app.chart.cases.models import CaseStatus
+from app.chart import reading
+from app.chart.cases import corrections
 from app.chart.patients.records import other_visits
-from app.chart.schemas.cases import CaseFilter, CaseSearch
+from app.chart.schemas.entries import CaseFilter, CaseSearch
+from app.chart.terms import CaseStatus, StandingCode
 from app.http.body_limit import TAKES_IMAGE
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
@@ -34,7 +35,7 @@ class _OpenedOn(InputModel):
 def case_list(request: Request, clinic: ThisClinic, actor: Clinician, query: QueryFields) -> Response:
     where = query.parse(CaseFilter)
     page = reading.list_cases(clinic, actor, where=where)
-    return render(request, "cases/list.html", page=page, where=where, statuses=CaseStatus)
+    return render(request, "cases/list.html", page=page, where=where, statuses=CaseStatus, codes=StandingCode)
 
 
 @router.post("/cases/search")
@@ -68,7 +69,7 @@ async def change_findings(
 
     def reassess() -> Response:
         try:
-            intake.reassess_case(clinic, actor, case_id=case_id, presentation=whole, assessment_id=seen)
+            corrections.reassess_case(clinic, actor, case_id=case_id, presentation=whole, assessment_id=seen)
         except Conflict as conflict:
             case = reading.read_case(clinic, actor, case_id=case_id)
             missed = changes_since_opened(case, opened_on=seen, entered=whole)
@@ -86,7 +87,7 @@ async def add_context_photo(
 ) -> Response:
     upload = form.file("image")
     await clinic.gate.run(
-        lambda: intake.add_context_image(clinic, actor, case_id=case_id, image=upload.file.read())
+        lambda: corrections.add_context_image(clinic, actor, case_id=case_id, image=upload.file.read())
     )
     return redirect(request, f"/cases/{case_id}", flash="The context photo is stored.")
 
@@ -97,7 +98,7 @@ async def retake_image(
 ) -> Response:
     upload = form.file("image")
     await clinic.gate.run(
-        lambda: intake.retake_image(clinic, actor, case_id=case_id, image=upload.file.read())
+        lambda: corrections.retake_image(clinic, actor, case_id=case_id, image=upload.file.read())
     )
     return redirect(request, f"/cases/{case_id}")
 
@@ -108,6 +109,6 @@ async def withdraw_photo(
 ) -> Response:
     image_id = form.parse(_WrongPhoto).image_id
     await clinic.gate.run(
-        lambda: withdrawal.withdraw_image(clinic, actor, case_id=case_id, image_id=image_id)
+        lambda: corrections.withdraw_image(clinic, actor, case_id=case_id, image_id=image_id)
     )
     return redirect(request, f"/cases/{case_id}", flash="The photo is withdrawn.")

@@ -4,6 +4,7 @@ import math
 
 from fastapi import Request, Response
 
+from app.chart.care.worklists import list_feared_discharges
 from app.chart.histology.results import list_missed_cancers
 from app.chart.review import second_read
 from app.chart.schemas.review import SecondReadSetting
@@ -36,6 +37,14 @@ def dashboard_page(request: Request, clinic: ThisClinic, actor: Admin, query: Qu
 def missed_page(request: Request, clinic: ThisClinic, actor: Admin, query: QueryFields) -> Response:
     missed = list_missed_cancers(clinic, actor, paging=query.parse(Paging))
     return render(request, "dashboard/missed.html", missed=missed)
+
+
+@router.get("/admin/dashboard/feared-discharges")
+def feared_discharges_page(
+    request: Request, clinic: ThisClinic, actor: Admin, query: QueryFields
+) -> Response:
+    page = list_feared_discharges(clinic, actor, paging=query.parse(Paging))
+    return render(request, "dashboard/feared_discharges.html", page=page)
 
 
 @router.post("/admin/dashboard/second-read")

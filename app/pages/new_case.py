@@ -9,8 +9,8 @@ from pydantic import StringConstraints
 
 from app.chart.cases import intake, photo_checks
 from app.chart.cases.retries import ByContent
-from app.chart.patients.records import patient_today, read_lesion, read_patient
-from app.chart.schemas.cases import LesionEntry, NewCase, PatientIdentity
+from app.chart.patients.records import profile_today, read_lesion, read_patient
+from app.chart.schemas.entries import LesionEntry, NewCase, PatientEntry, PatientIdentity
 from app.http.body_limit import TAKES_IMAGE, TAKES_TWO_IMAGES
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
@@ -45,20 +45,17 @@ def new_case_page(
     lesion_id: UUID | None = None,
 ) -> Response:
     """Blank; or for another lesion of a patient; or for a follow-up of a lesion."""
-    known, previous = NewCase(), None
-    if lesion_id:
-        previous = read_lesion(clinic, actor, lesion_id=lesion_id).cases[0]
-        lesion = LesionEntry(id=lesion_id, site=previous.lesion.site, side=previous.lesion.side)
-        today = patient_today(clinic, actor, patient=previous.patient, lesion_id=lesion_id)
-        known = NewCase(patient=today, lesion=lesion)
-    elif patient_id:
-        patient = read_patient(clinic, actor, patient_id=patient_id)
-        known = NewCase(patient=patient_today(clinic, actor, patient=patient))
+    previous = read_lesion(clinic, actor, lesion_id=lesion_id).cases[0] if lesion_id else None
+    patient = read_patient(clinic, actor, patient_id=patient_id) if patient_id and not previous else None
+    seen, whose = previous or (patient and patient.newest_case), previous.patient if previous else patient
+    # What is on record is shown beside the fields. In them, it would pass for something newly said.
+    named = PatientEntry(identifier=whose.identifier, issuer=whose.issuer) if whose else PatientEntry()
     unused = clinic.model.current().assessor.bundle.unused_fields
     return render(
         request,
         "cases/new.html",
-        presentation=known,
+        presentation=NewCase(patient=named, lesion=LesionEntry(id=lesion_id)),
+        on_record=seen and profile_today(clinic, actor, case=seen),
         previous=previous,
         unused_fields=unused,
         submission=uuid4(),

@@ -5,9 +5,9 @@ from uuid import UUID
 from fastapi import Request, Response
 
 from app.chart.cases.filing import refile_case
+from app.chart.models import search_key
 from app.chart.patients import records
-from app.chart.patients.models import search_key
-from app.chart.schemas.cases import Filing
+from app.chart.schemas.entries import Filing
 from app.chart.schemas.patients import PatientSearch
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
@@ -49,16 +49,17 @@ def known_patient(
     search = form.parse(PatientSearch, identifier=identity[0], limit=_MOST_NAMESAKES)
     matches = records.search_patients(clinic, actor, search=search).items
     namesakes = [each for each in matches if search_key(each.identifier) == search_key(identity[0])]
-    same = next((each for each in namesakes if (each.identifier, each.issuer) == identity), None)
+    theirs = (each for each in namesakes if each.issuer == identity[1])
+    same = min(theirs, key=lambda each: each.identifier != identity[0], default=None)
     patient = records.read_patient(clinic, actor, patient_id=same.id) if same else None
-    profile = patient and records.patient_today(clinic, actor, patient=patient)
+    seen = patient and patient.newest_case
     return render(
         request,
         "patients/known.html",
         patient=patient,
-        profile=profile,
+        on_record=seen and records.profile_today(clinic, actor, case=seen),
         namesakes=namesakes,
-        moving=bool(form.text("moving")),
+        moving=form.text("moving"),
     )
 
 
@@ -79,8 +80,8 @@ def lesion_page(request: Request, clinic: ThisClinic, actor: Clinician, lesion_i
 def move_case(
     request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
 ) -> Response:
-    filing = form.parse(Filing, side=form.text("side") or None)
+    described = {name: form.text(name).strip() or None for name in ("side", "label")}
+    parted = {"lesion_id": None, "new_lesion": True} if form.text("lesion_id") == "new" else {}
+    filing = form.parse(Filing, **described, **parted)
     refile_case(clinic, actor, case_id=case_id, filing=filing)
-    return redirect(
-        request, f"/cases/{case_id}", flash="The case is moved. Check that its age and sex still fit."
-    )
+    return redirect(request, f"/cases/{case_id}", flash="Saved. Check that the case's age and sex still fit.")

@@ -9,7 +9,6 @@ from fastapi.responses import PlainTextResponse
 
 from app.access.accounts.actor import Actor
 from app.chart.review import blind, claims, queue, referrals, screen, verdicts
-from app.chart.review.models import Decision
 from app.chart.schemas.review import (
     MOST_SKIPPED,
     NewReferral,
@@ -18,6 +17,7 @@ from app.chart.schemas.review import (
     QueueFilter,
     ReviewPreferences,
 )
+from app.chart.terms import Decision
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, Reviewer
 from app.http.routing import page_router

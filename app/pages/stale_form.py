@@ -34,16 +34,16 @@ def changes_since_opened(case: CaseView, *, opened_on: UUID, entered: Presentati
     seen = next((each for each in case.earlier_assessments if each.id == opened_on), None)
     if seen is None:
         raise Invalid("This form is not of this case. Open it again.", code="unknown_assessment")
-    before, typed = _by_field(seen.presentation), _by_field(entered)
+    before, typed = _by_field(seen.entered), _by_field(entered)
     changes = [
         Change(*field, value, overruled=typed[field] not in (before[field], value))
-        for field, value in _by_field(case).items()
+        for field, value in _by_field(case.entered).items()
         if value != before[field]
     ]
     return Changes(changes, new_photo=seen.image_id != case.image_id)
 
 
-def _by_field(entered: Presentation | CaseView) -> dict[tuple[str, str], Any]:
+def _by_field(entered: Presentation) -> dict[tuple[str, str], Any]:
     fields = {
         (part, name): getattr(getattr(entered, part), name)
         for part, model in (("patient", PatientProfile), ("lesion", LesionExam), ("concern", Concern))

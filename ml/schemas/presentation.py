@@ -1,5 +1,7 @@
 """What the clinician knows about a lesion besides its image. Every field is optional."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from ml.vocabulary import Ethnicity, FindingName, Geography, Sex, Site
@@ -43,6 +45,11 @@ class Presentation(InputModel):
         {}, description="True is present, false is absent; null or left out is not assessed."
     )
     concern: Concern = Concern()
+    unreadable: tuple[Literal["age", "site"], ...] = Field(
+        (),
+        max_length=2,
+        description="Facts that were given but could not be read. The case is referred until each is known.",
+    )
 
     @property
     def assessed_findings(self) -> dict[FindingName, bool]:

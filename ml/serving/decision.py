@@ -16,7 +16,7 @@ EVIDENCE_FOR_BCC, EVIDENCE_AGAINST_BCC = 1.0, -2.0
 IMAGE_FOR_BCC, IMAGE_AGAINST_BCC = 0.7, 0.1
 
 # The reasons that rest on what was entered, and not on the model's scores.
-CLINICAL_REASONS = ("outside_evidence", "clinician_concern", "clinician_asks")
+CLINICAL_REASONS = ("outside_evidence", "unreadable_fact", "clinician_concern", "clinician_asks")
 
 _CONCERNS = {
     "suspects_malignancy": "suspects malignancy",
@@ -117,6 +117,12 @@ def clinical_reasons(presentation: Presentation, *, concern_is_met: bool = False
     if unproven := [gap for gap, applies in gaps.items() if applies]:
         message = f"The model has too little evidence for {', or for '.join(unproven)}."
         yield Reason(code="outside_evidence", message=message)
+    known = {"age": patient.age, "site": site}
+    if unread := [fact for fact in presentation.unreadable if known[fact] is None]:
+        message = (
+            f"The {' and '.join(unread)} that came with the photo could not be read. Enter what you know."
+        )
+        yield Reason(code="unreadable_fact", message=message)
     worries = [words for field, words in _CONCERNS.items() if getattr(concern, field)]
     if worries and not concern_is_met:
         yield Reason(code="clinician_concern", message=f"The clinician {' and '.join(worries)}.")

@@ -10,8 +10,8 @@ function lookUp() {
 
 document.addEventListener("input", ({ target }) => {
   if (!target.matches(IDENTITY)) return;
-  // At once, or a lesion chosen for one patient could be sent with another's identifier.
-  known.querySelector("[type=radio]")?.click();
+  // At once, or one patient's lesion and age would stand beside another's identifier.
+  known.replaceChildren();
   lookUp();
 });
 
@@ -23,11 +23,6 @@ known.addEventListener("click", ({ target }) => {
     field.value = value;
     field.dispatchEvent(new Event("input", { bubbles: true }));
   }
-});
-
-known.addEventListener("change", ({ target }) => {
-  if (target.name !== "lesion.id") return;
-  for (const part of ["site", "side"]) elements[`lesion.${part}`].value = target.dataset[part] ?? "";
 });
 
 document.querySelector("[data-opens=filing]")?.addEventListener("click", lookUp);

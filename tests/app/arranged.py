@@ -3,15 +3,19 @@
 from datetime import timedelta
 from uuid import UUID, uuid4
 
+from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
-from app.chart.cases.models import Case, CaseAssessment, CaseImage, ImageKind
-from app.chart.changes import record_change
-from app.chart.patients.models import Lesion
+from app.chart.cases.assessing import stored_assessment
+from app.chart.changes import Change
+from app.chart.loading import FACTS
+from app.chart.locks import lesions_of
+from app.chart.models import Case, CaseImage, Lesion
 from app.chart.registry import find_or_add_patient
-from app.chart.review.referrals import open_referral
-from app.platform.storage.tables import now
-from ml.schemas.assessment import Assessment, BccScores, ImageResult, Outcome, Reason
+from app.chart.review.referrals import request_review
+from app.chart.terms import ImageKind
+from ml.schemas.assessment import Assessment, BccScores, ImageResult, Reason
 from ml.schemas.presentation import Presentation
+from ml.serving.decision import ADVICE
 from ml.vocabulary import Diagnosis
 from tests.samples import picture
 
@@ -19,7 +23,7 @@ RISKS = {"likely_benign": 0.01, "uncertain": 0.37, "suspicious": 0.93, "retake":
 REASON = Reason(code="arranged", message="The risk lies between the thresholds.")
 
 
-def arranged_assessment(model, outcome, *, risk=None, unfamiliarity=0.5, site=None, **columns):
+def arranged_assessment(model, outcome, *, risk=None, unfamiliarity=0.5, site=None):
     risk = risk or RISKS[outcome]
     image = risk and ImageResult(
         probabilities=dict.fromkeys(Diagnosis, 0) | {"mel": risk, "nv": 1 - risk},
@@ -35,22 +39,15 @@ def arranged_assessment(model, outcome, *, risk=None, unfamiliarity=0.5, site=No
         outcome=outcome,
         refer_to_expert=outcome == "uncertain",
         summary="The model's summary.",
-        advice="The model's advice.",
+        advice=ADVICE[outcome],
         reasons=[REASON] if outcome == "uncertain" else [],
+        cancer_risk=risk,
         image=image,
         bcc=BccScores(),
         model_version=model.assessor.bundle.version,
     )
-    return CaseAssessment(
-        presentation=Presentation(lesion={"site": site}),
-        thresholds=model.thresholds,
-        result=result,
-        outcome=Outcome(outcome),
-        model_version=result.model_version,
-        cancer_risk=risk,
-        unfamiliarity=risk and unfamiliarity,
-        **columns,
-    )
+    entered = Presentation(lesion={"site": site})
+    return stored_assessment(result, model.thresholds, entered=entered, presentation=entered)
 
 
 def arranged_case(
@@ -68,37 +65,35 @@ def arranged_case(
     photo=None,
     **scores,
 ):
-    """The id of a case assessed once for each outcome. `follows` names an earlier case of the same lesion."""
-    model, age, image_id = clinic.model.current(), timedelta(days=days_ago), uuid4()
-    created_at = now() - age
-    image = CaseImage(
-        id=image_id,
-        kind=ImageKind.DERMOSCOPIC,
-        sha256=clinic.images.put(image_id, photo or picture()),
-        media_type="image/jpeg",
-        size_bytes=1,
-        width=600,
-        height=450,
-    )
+    """The id of a case with a photo for each outcome. `follows` names an earlier case of the same lesion."""
+    model, case = clinic.model.current(), None
+    images = [_stored_image(clinic, photo or picture()) for _ in outcomes]
     with clinic.db.write() as session:
+        author = Actor.model_validate(session.get_one(Account, actor.id))
         owner = patient and find_or_add_patient(session, identifier=patient, issuer=issuer)
-        case = Case(
-            created_at=created_at,
-            created_by=session.get_one(Account, actor.id),
-            lesion=session.get_one(Case, UUID(follows)).lesion
-            if follows
-            else Lesion(patient=owner, site=site, side=side),
-            external_id=external_id,
-            images=[image],
-            assessments=[
-                arranged_assessment(
-                    model, outcome, site=site, number=number, image=image, created_at=created_at, **scores
-                )
-                for number, outcome in enumerate(outcomes, 1)
-            ],
-        )
-        if second_read or case.latest.result.refer_to_expert:
-            open_referral(case, actor, second_read=second_read)
-            case.referral.created_at -= age
-            case.referral.due_at -= age
-        return str(record_change(session, actor, case, "case.created").id)
+        for outcome, image in zip(outcomes, images, strict=True):
+            beside = case.id if case else follows and UUID(follows)
+            change = Change(session, author, beside and lesions_of([beside]), [owner.id] if owner else [])
+            change.now -= timedelta(days=days_ago)
+            case = case or Case(
+                created_at=change.now,
+                created_by_id=actor.id,
+                lesion=change.cases[beside].lesion if follows else Lesion(patient=owner, side=side),
+                external_id=external_id,
+                **{facts.key: [] for facts in FACTS},
+            )
+            change.add(case.images, image)
+            change.add_assessment(case, arranged_assessment(model, outcome, site=site, **scores), image)
+            if second_read:
+                request_review(change, case, second_read=True)
+            change.note(case, "case.created" if len(case.images) == 1 else "case.retaken")
+            change.save()
+        return str(case.id)
+
+
+def _stored_image(clinic, data):
+    image_id = uuid4()
+    clinic.images.put(image_id, data)
+    # A checksum of its own, or every two arranged patients would be warned of each other's photo.
+    facts = {"sha256": image_id.hex, "media_type": "image/jpeg", "size_bytes": 1, "width": 600, "height": 450}
+    return CaseImage(id=image_id, kind=ImageKind.DERMOSCOPIC, **facts)

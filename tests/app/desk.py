@@ -28,6 +28,22 @@ class Desk:
         assert response.is_success, response.text
         return response.json()
 
+    def read(self, case):
+        return self.get(case["id"]).json()
+
+    def retake(self, case_id, image):
+        return (
+            self.client.post(f"/api/v1/cases/{case_id}/retake", files={"image": image})
+            .raise_for_status()
+            .json()
+        )
+
+    def withdraw(self, case_id, image_id):
+        return self.client.delete(f"/api/v1/cases/{case_id}/images/{image_id}").raise_for_status().json()
+
+    def move(self, case_id, **filing):
+        return self.client.put(f"/api/v1/cases/{case_id}/filing", json=filing).raise_for_status().json()
+
     def plan(self, case_id, action, **body):
         return self.do(case_id, "plans", action=action, **body)
 

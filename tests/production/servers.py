@@ -18,7 +18,7 @@ from uuid import UUID, uuid4
 import httpx2
 from sqlalchemy import select
 
-from app.chart.cases.models import Case
+from app.chart.models import Case
 from tests.receivers import eventually
 from tests.samples import picture, post_case
 

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from app.access.accounts.schemas import NewKey, NewUser
 from app.access.local.keys import create_key
 from app.access.local.users import create_user
-from app.chart.cases.models import Case
+from app.chart.models import Case
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER, LOGIN_COOKIE
 from app.platform.settings import Settings
 from tests.production.servers import upload, whole_cases

@@ -18,6 +18,7 @@ from tests.scripted import scripted_clinic
 ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
 # What was entered and decided. The rest of a case's view is worded or worked out as it is read.
 RECORD = ("id", "created_at", "patient", "lesion", "findings", "assessment", "plans", "histology_results")
+DERIVED = ("missed_cancers",)  # a table of conclusions, which are worked out again
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.stem)
@@ -35,7 +36,7 @@ def holds(now, then):
 
 def assert_whole(settings, kept):
     answers, backup = json.loads((kept / "answers.json").read_text()), BackupFolder(kept / "backup")
-    rows = backup.read_manifest().rows
+    rows = {name: count for name, count in backup.read_manifest().rows.items() if name not in DERIVED}
     with scripted_clinic(settings) as clinic:
         held = contents(clinic)
         assert {name: len(held[name]) for name in rows} == rows

@@ -11,10 +11,6 @@ from app.access.audit.models import AuditEvent
 def audit(
     session: Session, actor: Actor | None, action: str, *, subject_id: UUID | None, **details: str
 ) -> None:
-    session.add(audit_event(actor, action, subject_id=subject_id, **details))
-
-
-def audit_event(actor: Actor | None, action: str, *, subject_id: UUID | None, **details: str) -> AuditEvent:
     """`details` must hold no patient data."""
     actor_id = actor.id if actor else None
-    return AuditEvent(actor_id=actor_id, action=action, subject_id=subject_id, details=details)
+    session.add(AuditEvent(actor_id=actor_id, action=action, subject_id=subject_id, details=details))

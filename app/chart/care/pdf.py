@@ -50,8 +50,10 @@ _HEADING = ParagraphStyle("heading", _TEXT, fontName=_BOLD.fontName, fontSize=14
 
 
 def report_pdf(report: Report, images: ImageStore) -> bytes:
-    jpeg = display_jpeg(images.get(report.case.image_id), _PHOTO_PIXELS)
-    photo = Image(io.BytesIO(jpeg), *_PHOTO_BOX, kind="proportional")
+    photo = _text("The photo was withdrawn.", _LABEL)
+    if report.case.has_photo:
+        jpeg = display_jpeg(images.get(report.case.image_id), _PHOTO_PIXELS)
+        photo = Image(io.BytesIO(jpeg), *_PHOTO_BOX, kind="proportional")
     beside_photo = _WIDTH - _PHOTO_BOX[0]
     top = Table(
         [[_facts(report.subject, beside_photo - 12, label_width=60), photo]],

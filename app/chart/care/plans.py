@@ -4,66 +4,77 @@ from datetime import datetime
 from uuid import UUID
 
 from app.access.accounts.actor import Actor
-from app.access.accounts.models import Account
-from app.chart.access import lock_as_assessed, lock_case
-from app.chart.care.models import Impression, Plan
-from app.chart.care.recalls import meet_recalls
-from app.chart.cases.models import Case
-from app.chart.changes import record_change
-from app.chart.review.referrals import open_referral
-from app.chart.schemas.care import NewImpression, NewPlan, SeenAnswer
+from app.chart.changes import changing, refuse_if_withdrawn
+from app.chart.models import Acknowledgement, Impression, Plan
+from app.chart.rules.state import CaseState
+from app.chart.schemas.care import NewImpression, NewPlan, Seen
 from app.chart.schemas.cases import CaseView
+from app.chart.terms import Action
 from app.platform.clinic import Clinic
-from app.platform.errors import Conflict
+from app.platform.errors import Conflict, Invalid
 
 
 def record_plan(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewPlan) -> CaseView:
     """It replaces the plan before and signs the assessment. A case in the queue stays there."""
-    with clinic.db.write() as session:
-        case = lock_case(session, actor, case_id)
-        if new.as_of and _last_news(case) > new.as_of:
+    with changing(clinic, actor, case_id) as (change, state):
+        case, evidence = state.case, state.evidence
+        if new.as_of and _last_news(state) > new.as_of:
             raise _changed()
-        case.plans.append(
-            Plan(
-                number=len(case.plans) + 1,
-                assessment_id=case.latest.id,
-                author=session.get_one(Account, actor.id),
-                **new.model_dump(exclude={"as_of"}),
-            )
+        if (
+            new.action is Action.DISCHARGE
+            and not new.note
+            and evidence.timeline.is_feared_at(evidence.position)
+        ):
+            message = "Cancer has been feared or found in this lesion. Give your reason for discharging it."
+            raise Invalid(message, code="reason_required", field="note")
+        plan = Plan(
+            number=len(case.plans) + 1,
+            assessment_id=state.facts.assessment.id,
+            author_id=actor.id,
+            **new.model_dump(exclude={"as_of"}),
         )
-        case.recall_met_by_id = None
-        meet_recalls(session, actor, case)
-        return record_change(session, actor, case, "case.plan_recorded")
+        change.add(case.plans, plan)
+        return change.record(case, "case.plan_recorded")
 
 
 def record_impression(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewImpression) -> CaseView:
-    """It can raise a concern that needs a plan, and never clears one."""
-    with clinic.db.write() as session:
-        case = lock_as_assessed(session, actor, case_id, new.assessment_id)
-        case.impressions.append(
-            Impression(
-                assessment_id=case.latest.id,
-                author=session.get_one(Account, actor.id),
-                **new.model_dump(exclude={"assessment_id"}),
-            )
+    """It can raise a fear that needs a plan, and never settles one."""
+    with changing(clinic, actor, case_id, assessment_id=new.assessment_id) as (change, state):
+        impression = Impression(
+            assessment_id=refuse_if_withdrawn(state).facts.assessment.id,
+            author_id=actor.id,
+            **new.model_dump(exclude={"assessment_id"}),
         )
-        if case.open_referral:
-            open_referral(case, actor)  # it may now be more urgent
-        return record_change(session, actor, case, "case.impression_recorded")
+        change.add(state.case.impressions, impression)
+        return change.record(state.case, "case.impression_recorded")
 
 
-def mark_answer_seen(clinic: Clinic, actor: Actor, *, case_id: UUID, seen: SeenAnswer) -> CaseView:
-    with clinic.db.write() as session:
-        case = lock_case(session, actor, case_id)
-        if case.newest_verdict is None or case.newest_verdict.id != seen.verdict_id:
+def mark_seen(clinic: Clinic, actor: Actor, *, case_id: UUID, seen: Seen) -> CaseView:
+    """Only what stands can be marked, so that reading a verdict or result never hides its amendment."""
+    with changing(clinic, actor, case_id) as (change, state):
+        facts = state.facts
+        standing = {facts.verdict and facts.verdict.id, *(specimen.result.id for specimen in facts.specimens)}
+        read = set(filter(None, (seen.verdict_id, *seen.histology_ids)))
+        if not read <= standing:
             raise _changed()
-        case.seen_verdict_id = seen.verdict_id
-        return record_change(session, actor, case, "case.answer_seen", verdict_id=str(seen.verdict_id))
+        for subject_id in read - facts.acknowledged:
+            change.add(
+                state.case.acknowledgements, Acknowledgement(author_id=actor.id, subject_id=subject_id)
+            )
+        return change.record(state.case, "case.answer_seen" if seen.verdict_id else "case.histology_seen")
 
 
-def _last_news(case: Case) -> datetime:
-    news = (case.latest, case.newest_verdict, *case.plans, *case.impressions, *case.histology_results)
-    return max(each.created_at for each in news if each)
+def _last_news(state: CaseState) -> datetime:
+    """In any case of the lesion, as far as it has changed this one."""
+    news = (
+        fact.created_at
+        for facts in state.evidence.timeline.cases
+        for case in (facts.case,)
+        for fact in (facts.assessment, facts.verdict, *case.plans, *case.impressions, *case.histology_results)
+        if fact
+    )
+    withdrawals = filter(None, (image.withdrawn_at for image in state.case.images))
+    return min(max([*news, *withdrawals]), state.case.updated_at)
 
 
 def _changed() -> Conflict:

@@ -7,13 +7,13 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from app.access.accounts.actor import Actor
-from app.chart.access import find_case
-from app.chart.cases.models import Signoff
-from app.chart.cases.reading import show_cases
+from app.chart.formatting import histology_details, millimetres, probability, threshold
+from app.chart.reading import read_case
 from app.chart.risk_scale import explain_risk
 from app.chart.schemas.cases import CaseView
-from app.pages.web.filters import label, millimetres, probability, threshold
+from app.chart.terms import Signoff
 from app.platform.clinic import Clinic
+from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import Concern
 from ml.vocabulary import FINDINGS
 
@@ -46,13 +46,15 @@ class Report:
                     identity + (f" ({patient.issuer})" if patient.issuer else ""), age, patient.sex, skin
                 ),
             ),
-            ("Lesion", _joined(lesion.site and lesion.site.label, lesion.side, millimetres(lesion.size_mm))),
+            (
+                "Lesion",
+                _joined(
+                    lesion.label, lesion.site and lesion.site.label, lesion.side, millimetres(lesion.size_mm)
+                ),
+            ),
             ("Assessed", self._time(case.assessed_at)),
             ("Entered by", case.created_by.name),
-            (
-                "Report",
-                "Preliminary, not signed" if case.signoff is Signoff.PRELIMINARY else label(case.signoff),
-            ),
+            ("Report", case.signoff.label + ", not signed" * (case.signoff is Signoff.PRELIMINARY)),
             *(("Warning", warning.message) for warning in case.warnings),
         )
 
@@ -88,13 +90,16 @@ class Report:
 
     def _decisions(self) -> Iterator[Line]:
         case = self.case
-        if (result := case.histology) and result.diagnosis:
-            reported = f", reported {_day(result.reported_on)}" if result.reported_on else ""
-            yield "Histology", f"{result.diagnosis.label}{reported}. {result.note}"
+        for result in case.specimens:
+            reported = result.reported_on and f"reported {_day(result.reported_on)}"
+            found = _joined(result.diagnosis and result.diagnosis.label, histology_details(result), reported)
+            worded = f"The laboratory wrote: {result.wording}" if result.wording else ""
+            yield "Histology", " ".join(filter(None, (f"{found}.", worded, result.note)))
         if case.biopsy_planned_at:
             yield "Histology", "A result is outstanding."
         if plan := case.plan:
-            yield "Plan", f"{plan.action.label} {self._by(plan.author.name, plan.created_at)}. {plan.note}"
+            by = self._by(plan.author.name, plan.created_at)
+            yield "Plan", f"{plan.action.label} {by}{self._overruled(plan.id)}. {plan.note}"
         if case.recall_on:
             yield "Recall", _day(case.recall_on)
         if case.referral and case.referral.answered_at is None:
@@ -102,10 +107,8 @@ class Report:
         if verdict := case.verdict:
             said = _joined(verdict.decision.label, verdict.diagnosis and verdict.diagnosis.label)
             earlier = ", before the latest photo or findings" * (verdict.assessment_id != case.assessment_id)
-            yield (
-                "Expert",
-                f"{said} {self._by(verdict.reviewer.name, verdict.created_at)}{earlier}. {verdict.note}",
-            )
+            by = self._by(verdict.reviewer.name, verdict.created_at)
+            yield "Expert", f"{said} {by}{self._overruled(verdict.id) or earlier}. {verdict.note}"
         for own in {impression.author.id: impression for impression in case.impressions}.values():
             said = _joined(
                 own.diagnosis and own.diagnosis.label, own.disagrees and "disagrees with the model"
@@ -125,20 +128,27 @@ class Report:
     def _model(self) -> Iterator[Line]:
         result = self.case.assessment
         set_aside = self.case.standing.sets_model_aside
-        yield "Model's result", result.outcome.label + " (set aside: see the conclusion)" * set_aside
-        if (image := result.image) and not set_aside:
+        said = result.summary if result.outcome is Outcome.SUSPICIOUS else result.outcome.label
+        yield (
+            "Model's result",
+            f"{result.outcome.label} (set aside: see the conclusion)" if set_aside else said,
+        )
+        if (image := result.image) and result.cancer_risk is not None and not set_aside:
             ranked = sorted(image.probabilities.items(), key=lambda each: -each[1])[:_LIKELIEST]
             limits = self.case.thresholds
             yield (
                 "Cancer risk",
-                f"{probability(image.cancer_risk)}, from the image (low: under "
+                f"{probability(result.cancer_risk)} (low: under "
                 f"{threshold(limits.benign_cancer_risk)}; high: from "
                 f"{threshold(limits.suspicious_cancer_risk)}). {explain_risk(result, limits)}",
             )
             yield "Differential", "; ".join(f"{each.label} {probability(chance)}" for each, chance in ranked)
             listed = "; ".join(each.label for each in image.cannot_rule_out)
             yield "Cannot rule out", f"{listed}. Diagnoses outside this list remain possible."
-        yield "Reasons", " ".join(reason.message for reason in result.reasons)
+        yield "Reasons", " ".join(reason.message for reason in self.case.standing.reasons)
+
+    def _overruled(self, fact_id: UUID) -> str:
+        return ", since overruled" * (fact_id in self.case.overruled_ids)
 
     def _by(self, name: str, moment: datetime) -> str:
         return f"({name}, {self._time(moment)})"
@@ -149,9 +159,7 @@ class Report:
 
 
 def read_report(clinic: Clinic, actor: Actor, *, case_id: UUID, zone: ZoneInfo) -> Report:
-    with clinic.db.read() as session:
-        case = find_case(session, actor, case_id)
-    return Report(show_cases(clinic, actor, [case], action="case.report_made")[0], zone)
+    return Report(read_case(clinic, actor, case_id=case_id, action="case.report_made"), zone)
 
 
 def _day(day: date) -> str:

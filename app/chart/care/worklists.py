@@ -12,11 +12,10 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.access.accounts.actor import Actor
 from app.chart.access import visible_cases
-from app.chart.care.models import Need
-from app.chart.cases.models import Case
-from app.chart.cases.reading import show_cases
-from app.chart.review.urgency import Urgency
+from app.chart.models import Case
+from app.chart.reading import list_latest, show_cases
 from app.chart.schemas.cases import CaseView
+from app.chart.terms import Need, Urgency
 from app.platform.clinic import Clinic
 from app.platform.schemas import Instant, View
 from app.platform.storage.paging import Page, Paging, fetch_page
@@ -31,6 +30,7 @@ class Worklist(StrEnum):
     CANCERS = "cancers"
     PLANS = "plans"
     ANSWERS = "answers"
+    RESULTS = "results"
     RETAKES = "retakes"
     RECALLS = "recalls"
     BIOPSIES = "biopsies"
@@ -50,6 +50,7 @@ _NEEDS = {
     Worklist.CANCERS: Need.CANCER_PLAN,
     Worklist.PLANS: Need.PLAN,
     Worklist.ANSWERS: Need.ANSWER,
+    Worklist.RESULTS: Need.RESULT,
     Worklist.RETAKES: Need.RETAKE,
 }
 _Order = tuple[Sequence[InstrumentedAttribute[Any]], TypeAdapter[Any]]
@@ -67,9 +68,11 @@ def summarise_work(clinic: Clinic, actor: Actor, *, mine: bool = False) -> list[
         firsts = {name: _fetch(session, actor, name, where)[0] for name in Worklist}
         counts = {name: _count(session, _listed(actor, name, mine)) for name in Worklist}
     cases = list({case for first in firsts.values() for case in first})
-    shown = dict(zip(cases, show_cases(clinic, actor, cases), strict=True))
+    shown = {view.id: view for view in show_cases(clinic, actor, cases)}
     return [
-        WorkSummary(name=name, count=counts[name], first=[shown[case] for case in first])
+        WorkSummary(
+            name=name, count=counts[name], first=[shown[case.id] for case in first if case.id in shown]
+        )
         for name, first in firsts.items()
     ]
 
@@ -78,6 +81,11 @@ def list_work(clinic: Clinic, actor: Actor, *, name: Worklist, where: WorkFilter
     with clinic.db.read() as session:
         cases, cursor = _fetch(session, actor, name, where)
     return Page[CaseView](items=show_cases(clinic, actor, cases), next=cursor)
+
+
+def list_feared_discharges(clinic: Clinic, actor: Actor, *, paging: Paging) -> Page[CaseView]:
+    """Lesions discharged although cancer was feared or found, with no expert or histology to agree."""
+    return list_latest(clinic, actor, by=Case.feared_discharge_at, paging=paging)
 
 
 def _fetch(

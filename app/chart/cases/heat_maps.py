@@ -12,9 +12,9 @@ from sqlalchemy.exc import IntegrityError
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.access import find_case
-from app.chart.cases.models import HeatMap
 from app.chart.cases.photos import read_photo
+from app.chart.models import HeatMap
+from app.chart.reading import read_state
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
 from ml.photos.field import Box
@@ -37,17 +37,16 @@ class Overlay:
 def find_heat_map(clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUID | None = None) -> Overlay:
     """For the image last assessed, unless another is named. Quick: it may still need `draw_heat_map`."""
     version = clinic.model.current().assessor.bundle.version
-    with clinic.db.read() as session:
-        case = find_case(session, actor, case_id)
-        image_id = image_id or case.latest.image_id
-        assessment = next((each for each in reversed(case.assessments) if each.image_id == image_id), None)
-        if assessment is None or assessment.image not in case.images:
-            raise NotFound("This case has no such assessed image.")
-        if assessment.result.image is None:
-            raise Conflict("The model did not read this image, so it has no heat map.", code="not_assessed")
-        kept = session.get(HeatMap, (image_id, version))
+    state = read_state(clinic, actor, case_id)
+    image_id = image_id or state.facts.assessment.image_id
+    assessment = next((each for each in reversed(state.facts.assessments) if each.image_id == image_id), None)
+    if assessment is None:
+        raise NotFound("This case has no such assessed image.")
+    if assessment.result.image is None:
+        raise Conflict("The model did not read this image, so it has no heat map.", code="not_assessed")
     with clinic.db.write() as session:
-        audit(session, actor, "case.heat_map_viewed", subject_id=case.id, image_id=str(image_id))
+        kept = session.get(HeatMap, (image_id, version))
+        audit(session, actor, "case.heat_map_viewed", subject_id=case_id, image_id=str(image_id))
     return Overlay(image_id, version, version == assessment.model_version, kept.png if kept else b"")
 
 

@@ -6,8 +6,10 @@ from pydantic import Field
 
 from app.access.accounts.actor import Actor
 from app.chart.cases.photos import read_photo
-from app.chart.cases.same_image import case_with_same_image
-from app.chart.schemas.cases import CaseWarning, PatientIdentity
+from app.chart.registry import find_patient_id
+from app.chart.same_image import case_with_file
+from app.chart.schemas.cases import CaseWarning
+from app.chart.schemas.entries import PatientIdentity
 from app.platform.clinic import Clinic
 from app.platform.schemas import View
 from ml.schemas.assessment import Reason
@@ -35,7 +37,6 @@ def same_image_warnings(
     clinic: Clinic, actor: Actor, *, sha256: str, patient: PatientIdentity
 ) -> list[CaseWarning]:
     with clinic.db.read() as session:
-        other = case_with_same_image(
-            session, actor, [sha256], identifier=patient.identifier, issuer=patient.issuer
-        )
+        patient_id = find_patient_id(session, identifier=patient.identifier, issuer=patient.issuer)
+        other = case_with_file(session, actor, sha256=sha256, patient_id=patient_id)
     return CaseWarning.of_same_image(other)

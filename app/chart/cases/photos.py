@@ -6,9 +6,12 @@ from uuid import uuid4
 
 from sqlalchemy.exc import IntegrityError
 
-from app.chart.cases.models import CaseImage, ImageKind
+from app.chart.models import CaseImage
+from app.chart.registry import is_same_identifier
+from app.chart.terms import ImageKind
 from app.platform.clinic import Clinic
 from app.platform.errors import AppError, Invalid, TooLarge
+from app.platform.inference.known_facts import dicom_facts
 from ml.photos.decode import MAX_BYTES, decode
 from ml.photos.photo import Photo, PhotoError
 
@@ -23,7 +26,7 @@ def read_photo(data: bytes, field: str = "image") -> Photo:
 
 def check_same_patient(photo: Photo, identifier: str | None) -> None:
     named = photo.dicom.patient_id if photo.dicom else None
-    if named and identifier and named != identifier:
+    if named and identifier and not is_same_identifier(named, identifier):
         message = "The DICOM file names another patient than this case does. Check both."
         raise Invalid(message, code="patient_mismatch", field="patient.identifier")
 
@@ -47,6 +50,7 @@ def storing_image(
                 size_bytes=len(data),
                 width=photo.width,
                 height=photo.height,
+                dicom=dicom_facts(photo),
             ),
         )
     except (AppError, IntegrityError):

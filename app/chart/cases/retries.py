@@ -10,9 +10,10 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.models import Case
-from app.chart.cases.reading import read_case
-from app.chart.schemas.cases import CaseView, NewCase
+from app.chart.models import Case
+from app.chart.reading import read_case
+from app.chart.schemas.cases import CaseView
+from app.chart.schemas.entries import NewCase
 from app.platform.clinic import Clinic
 from app.platform.errors import Invalid
 

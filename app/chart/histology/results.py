@@ -1,64 +1,69 @@
-"""Recording and listing results."""
+"""Recording and listing histology."""
 
 from uuid import UUID
 
-from sqlalchemy import Select
-from sqlalchemy.orm import Session
-
 from app.access.accounts.actor import Actor
-from app.chart.access import lock_case, visible_cases
-from app.chart.cases.models import Case
-from app.chart.cases.progress import objection_to_result
-from app.chart.cases.reading import show_cases
-from app.chart.changes import record_change
-from app.chart.histology.models import Histology, MissedCancer, stands
+from app.chart.changes import Change, changing
+from app.chart.models import Case, Histology
+from app.chart.reading import list_latest
+from app.chart.rules.facts import Specimen
+from app.chart.rules.state import CaseState
 from app.chart.schemas.cases import CaseView
-from app.chart.schemas.histology import NewHistology
+from app.chart.schemas.histology import HistologyReport, NewHistology
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict
-from app.platform.storage.paging import Page, Paging, fetch_page
+from app.platform.storage.paging import Page, Paging
 
 
 def record_histology(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewHistology) -> CaseView:
     """A correction must name the result that it corrects, so that nobody replaces one unseen."""
-    with clinic.db.write() as session:
-        case = lock_case(session, actor, case_id)
-        if new.amends != (case.histology and case.histology.id):
-            problem = (
-                "Only the result that stands can be amended." if new.amends else "This case has a result."
-            )
-            raise Conflict(f"{problem} Look at the case first.", code="stale_histology")
-        if objection := objection_to_result(case, new.diagnosis):
+    with changing(clinic, actor, case_id) as (change, state):
+        specimens = state.facts.specimens
+        amended = next((each for each in specimens if each.result.id == new.amends), None)
+        if new.amends and not amended:
+            message = "Only a result that stands can be amended. Look at the case first."
+            raise Conflict(message, code="stale_histology")
+        if specimens and not (amended or new.new_specimen or state.evidence.awaits_specimen):
+            message = "This case has a result, and no other is awaited. Amend it, or record a new specimen."
+            raise Conflict(message, code="stale_histology")
+        if amended and (objection := objection_to_amending(state, amended, new)):
             raise Conflict(objection, code="cancer_on_record", field="diagnosis")
-        return add_result(session, actor, case, new)
+        add_result(change, state.case, new, amending=amended)
+        return change.view(change.save()[case_id])
 
 
-def add_result(session: Session, actor: Actor, case: Case, new: NewHistology) -> CaseView:
-    change = "withdrawn" if new.withdrawn else "amended" if case.histology else "recorded"
-    case.histology_results.append(
-        Histology(
-            number=len(case.histology_results) + 1,
-            recorded_by_id=actor.id,
-            diagnosis=new.diagnosis,
-            reported_on=new.reported_on,
-            note=new.note,
-        )
+def objection_to_amending(state: CaseState, specimen: Specimen, new: HistologyReport) -> str | None:
+    """A clear re-excision entered as an amendment would take the cancer off the record."""
+    waits = state.evidence.timeline.awaited.values()
+    undoes_cancer = specimen.diagnosis.is_cancer and new.diagnosis and not new.diagnosis.is_cancer
+    if not (undoes_cancer and any(plan.created_at > specimen.received_at for plan in waits)):
+        return None
+    return (
+        "A later specimen does not undo the cancer found earlier. Record it as a new specimen. "
+        "If the earlier result was wrong, withdraw it first."
     )
-    return record_change(session, actor, case, f"case.histology_{change}")
+
+
+def add_result(change: Change, case: Case, report: HistologyReport, *, amending: Specimen | None) -> None:
+    """A report with no diagnosis withdraws the specimen that it amends."""
+    results = case.histology_results
+    result = Histology(
+        number=len(results) + 1,
+        specimen=amending.result.specimen
+        if amending
+        else max((each.specimen for each in results), default=0) + 1,
+        recorded_by_id=change.actor.id,
+        **report.model_dump(include=set(HistologyReport.model_fields)),
+    )
+    change.add(results, result)
+    what = "recorded" if amending is None else "amended" if report.diagnosis else "withdrawn"
+    change.note(case, f"case.histology_{what}")
 
 
 def list_results(clinic: Clinic, actor: Actor, *, paging: Paging) -> Page[CaseView]:
-    return _newest_first(clinic, actor, visible_cases(actor).where(stands()), Histology, paging)
+    return list_latest(clinic, actor, by=Case.diagnosed_at, paging=paging)
 
 
 def list_missed_cancers(clinic: Clinic, actor: Actor, *, paging: Paging) -> Page[CaseView]:
-    return _newest_first(clinic, actor, visible_cases(actor), MissedCancer, paging)
-
-
-def _newest_first(
-    clinic: Clinic, actor: Actor, cases: Select[Case], having: type[Histology | MissedCancer], paging: Paging
-) -> Page[CaseView]:
-    order = having.created_at, having.id
-    with clinic.db.read() as session:
-        found, cursor = fetch_page(session, cases.join(having), paging, order=order, descending=True)
-    return Page[CaseView](items=show_cases(clinic, actor, found), next=cursor)
+    """One case for each lesion: the one that holds its histology."""
+    return list_latest(clinic, actor, by=Case.missed_at, paging=paging)

@@ -8,24 +8,24 @@ from sqlalchemy import ColumnElement, Select, distinct, func, select
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
 from app.chart.access import visible_cases
-from app.chart.cases.models import Case
-from app.chart.cases.reading import show_cases
-from app.chart.patients.models import Lesion, Patient, search_key
-from app.chart.patients.profile import profile_of_lesion, profile_of_patient
-from app.chart.schemas.cases import CasePatient, CaseView, PatientEntry, PatientIdentity
+from app.chart.models import Case, Lesion, Patient, search_key
+from app.chart.reading import read_state, show_cases
+from app.chart.schemas.cases import CaseView
 from app.chart.schemas.patients import (
     MOST_CASES,
     LesionView,
     PatientMatches,
-    PatientName,
     PatientSearch,
     PatientSummary,
     PatientView,
     Timeline,
 )
+from app.chart.views import profile_known_to
 from app.platform.clinic import Clinic
 from app.platform.errors import NotFound
 from app.platform.storage.paging import Page, Paging, fetch_page
+from app.platform.storage.tables import now
+from ml.schemas.presentation import PatientProfile
 
 
 def search_patients(clinic: Clinic, actor: Actor, *, search: PatientSearch) -> PatientMatches:
@@ -71,17 +71,9 @@ def read_lesion(clinic: Clinic, actor: Actor, *, lesion_id: UUID) -> Timeline:
     return Timeline(**dict(lesions[0]), more=more)
 
 
-def patient_today(
-    clinic: Clinic, actor: Actor, *, patient: PatientName | CasePatient, lesion_id: UUID | None = None
-) -> PatientEntry:
-    """What is known of a patient who has just been read. A quick case's is known by the lesion."""
-    named = PatientIdentity(identifier=patient.identifier, issuer=patient.issuer)
-    with clinic.db.look_up() as connection:
-        if lesion_id:
-            profile = profile_of_lesion(connection, actor, lesion_id)
-        else:
-            profile = profile_of_patient(connection, actor, named)
-    return PatientEntry(**dict(named), **dict(profile))
+def profile_today(clinic: Clinic, actor: Actor, *, case: CaseView) -> PatientProfile:
+    """What is known of the patient of a case that has just been read, as far as the actor may know it."""
+    return profile_known_to(actor, read_state(clinic, actor, case.id).evidence.profile).on(now().date())
 
 
 def other_visits(clinic: Clinic, actor: Actor, *, case: CaseView) -> list[CaseView]:
@@ -101,13 +93,16 @@ def _lesions(clinic: Clinic, actor: Actor, which: ColumnElement[bool]) -> tuple[
     with clinic.db.read() as session:
         newest = visible_cases(actor).where(which).order_by(Case.created_at.desc())
         found = session.scalars(newest.limit(MOST_CASES + 1)).all()
-    cases = found[:MOST_CASES]
-    visits: dict[Lesion, list[CaseView]] = {}
-    for case, view in zip(cases, show_cases(clinic, actor, cases), strict=True):
-        visits.setdefault(case.lesion, []).append(view)
+    visits: dict[UUID, list[CaseView]] = {}
+    for view in show_cases(clinic, actor, found[:MOST_CASES]):
+        visits.setdefault(view.lesion.id, []).append(view)
     lesions = [
-        LesionView(id=lesion.id, site=seen[0].lesion.site, side=lesion.side, cancer=lesion.cancer, cases=seen)
-        for lesion, seen in visits.items()
+        LesionView(
+            **seen[0].lesion.model_dump(exclude={"size_mm"}),
+            cancer=seen[0].standing.diagnosis if seen[0].standing.cancer else None,
+            cases=seen,
+        )
+        for seen in visits.values()
     ]
     return lesions, len(found) > MOST_CASES
 

@@ -10,10 +10,9 @@ from sqlalchemy.orm import Session
 from app.access.accounts.actor import AccountName, Actor
 from app.access.accounts.models import Account
 from app.access.audit.models import AuditEvent
-from app.access.audit.trail import audit
-from app.chart.cases.models import Case
-from app.chart.cases.reading import show_cases
-from app.chart.review.models import BlindReader
+from app.chart.changes import FOLLOWED_ANOTHER
+from app.chart.models import BlindReader, Case
+from app.chart.reading import show_cases
 from app.chart.schemas.cases import CaseLesion, CasePatient, CaseView, ImageView
 from app.chart.schemas.review import BlindReferralView, ReviewPreferences
 from app.platform.clinic import Clinic
@@ -22,6 +21,7 @@ from ml.schemas.presentation import Concern
 from ml.vocabulary import FindingName
 
 WITHHELD = {"model": "withheld"}  # the details of an audit event
+_SHOW_NO_RESULT = ("case.image_viewed", FOLLOWED_ANOTHER)
 
 
 class BlindCaseView(View):
@@ -55,28 +55,23 @@ def withhold_model(case: CaseView) -> BlindCaseView:
 def show_to_reviewer(
     clinic: Clinic, actor: Actor, cases: Sequence[Case], *, blind: bool, action: str = "case.listed"
 ) -> list[ReviewedCase]:
-    if not blind:
-        return list(show_cases(clinic, actor, cases, action=action))
-    if cases:
-        with clinic.db.write() as session:
-            for case in cases:
-                audit(session, actor, action, subject_id=case.id, **WITHHELD)
-    return [withhold_model(CaseView.of(case)) for case in cases]
+    views = show_cases(clinic, actor, cases, action=action, **WITHHELD if blind else {})
+    return [withhold_model(view) if blind else view for view in views]
 
 
 def reads_blind(session: Session, actor: Actor) -> bool:
     return session.get(BlindReader, actor.id) is not None
 
 
-def has_seen_only_blind(session: Session, actor: Actor, case: Case) -> bool:
+def has_seen_only_blind(session: Session, actor: Actor, case_id: UUID) -> bool:
     """Every read is audited, so the trail knows of the case page, other lists and the API too."""
     events = session.execute(
         select(AuditEvent.action, AuditEvent.actor_id, AuditEvent.details).where(
-            AuditEvent.subject_id == case.id
+            AuditEvent.subject_id == case_id
         )
     )
     # Picking the actor in SQL would tempt it onto the index of all that they ever did.
-    reads = [details for action, by, details in events if by == actor.id and action != "case.image_viewed"]
+    reads = [details for action, by, details in events if by == actor.id and action not in _SHOW_NO_RESULT]
     return bool(reads) and all(details == WITHHELD for details in reads)
 
 

@@ -4,30 +4,26 @@ from datetime import timedelta
 from uuid import UUID
 
 from sqlalchemy import or_
-from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
-from app.chart.access import lock_case
-from app.chart.cases.models import Case
-from app.chart.changes import record_change
+from app.chart.changes import Change, changing
+from app.chart.models import Case, Referral
 from app.chart.review.blind import WITHHELD, ReviewedCase, reads_blind, withhold_model
-from app.chart.review.models import Referral
 from app.chart.review.queue import queue_order, selects_blind, unclaimed, waiting_cases
 from app.chart.schemas.review import NextCase
 from app.platform.clinic import Clinic
-from app.platform.errors import Conflict
+from app.platform.errors import Conflict, NotFound
 from app.platform.storage.tables import now
 
 
 def claim_case(clinic: Clinic, actor: Actor, *, case_id: UUID) -> ReviewedCase:
     """Claiming one's own claim again extends it."""
-    with clinic.db.write() as session:
-        case = lock_case(session, actor, case_id)
-        referral = referral_free_for(case, actor)
-        referral.claimant = session.get_one(Account, actor.id)
+    with changing(clinic, actor, case_id) as (change, state):
+        referral = referral_free_for(state.case, actor)
+        referral.claimant = change.session.get_one(Account, actor.id)
         referral.claim_expires_at = now() + timedelta(minutes=clinic.settings.claim_minutes)
-        return _record(session, actor, case, "case.claimed")
+        return _record(change, state.case, "case.claimed")
 
 
 def claim_next(clinic: Clinic, actor: Actor, *, where: NextCase) -> ReviewedCase | None:
@@ -36,17 +32,16 @@ def claim_next(clinic: Clinic, actor: Actor, *, where: NextCase) -> ReviewedCase
     while case_id := _first_free(clinic, actor, where, passed):
         try:
             return claim_case(clinic, actor, case_id=case_id)
-        except Conflict:  # another reviewer was quicker
+        except (Conflict, NotFound):  # another reviewer was quicker, or it has just been erased
             passed.append(case_id)
     return None
 
 
 def release_case(clinic: Clinic, actor: Actor, *, case_id: UUID) -> ReviewedCase:
-    with clinic.db.write() as session:
-        case = lock_case(session, actor, case_id)
-        referral = referral_free_for(case, actor)
+    with changing(clinic, actor, case_id) as (change, state):
+        referral = referral_free_for(state.case, actor)
         referral.claimant = referral.claim_expires_at = None
-        return _record(session, actor, case, "case.released")
+        return _record(change, state.case, "case.released")
 
 
 def referral_free_for(case: Case, actor: Actor) -> Referral:
@@ -68,7 +63,7 @@ def _first_free(clinic: Clinic, actor: Actor, where: NextCase, passed: list[UUID
         return session.scalar(free.with_only_columns(Case.id).order_by(*queue_order(where)).limit(1))
 
 
-def _record(session: Session, actor: Actor, case: Case, action: str) -> ReviewedCase:
-    if reads_blind(session, actor):
-        return withhold_model(record_change(session, actor, case, action, **WITHHELD))
-    return record_change(session, actor, case, action)
+def _record(change: Change, case: Case, action: str) -> ReviewedCase:
+    if reads_blind(change.session, change.actor):
+        return withhold_model(change.record(case, action, **WITHHELD))
+    return change.record(case, action)

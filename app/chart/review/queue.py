@@ -9,11 +9,10 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.access.accounts.actor import Actor
 from app.chart.access import visible_cases
-from app.chart.cases.models import Case
+from app.chart.models import Case, Referral
 from app.chart.review.blind import ReviewedCase, reads_blind, show_to_reviewer
-from app.chart.review.models import Referral
-from app.chart.review.urgency import Urgency
 from app.chart.schemas.review import QueueCounts, QueueFilter, QueuePart, QueueSelection
+from app.chart.terms import Urgency
 from app.platform.clinic import Clinic
 from app.platform.errors import Invalid
 from app.platform.schemas import Instant

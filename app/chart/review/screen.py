@@ -5,9 +5,10 @@ from uuid import UUID
 from pydantic import Field
 
 from app.access.accounts.actor import Actor
-from app.chart.access import find_case, visible_cases
-from app.chart.cases.models import Case
+from app.chart.access import find_case, no_such_case, visible_cases
+from app.chart.models import Case
 from app.chart.review.blind import ReviewedCase, has_seen_only_blind, reads_blind, show_to_reviewer
+from app.chart.terms import CaseStatus
 from app.platform.clinic import Clinic
 from app.platform.schemas import View
 
@@ -24,11 +25,12 @@ class ReviewView(View):
 def read_review(clinic: Clinic, actor: Actor, *, case_id: UUID, reveal: bool = False) -> ReviewView:
     with clinic.db.read() as session:
         case = find_case(session, actor, case_id)
-        blind = not reveal and case.open_referral is not None and reads_blind(session, actor)
+        blind = not reveal and case.status is CaseStatus.AWAITING_REVIEW and reads_blind(session, actor)
         others = visible_cases(actor).where(Case.lesion_id == case.lesion_id, Case.id != case.id)
         visits = sorted(session.scalars(others), key=lambda visit: visit.created_at, reverse=True)
-    [shown] = show_to_reviewer(clinic, actor, [case], blind=blind, action="case.viewed")
+    if not (shown := show_to_reviewer(clinic, actor, [case], blind=blind, action="case.viewed")):
+        raise no_such_case()
     other_visits = show_to_reviewer(clinic, actor, visits[:_MOST_VISITS], blind=blind)
     with clinic.db.read() as session:
-        unseen = blind and has_seen_only_blind(session, actor, case)
-    return ReviewView(case=shown, other_visits=other_visits, withheld=blind, counts_as_blind=unseen)
+        unseen = blind and has_seen_only_blind(session, actor, case_id)
+    return ReviewView(case=shown[0], other_visits=other_visits, withheld=blind, counts_as_blind=unseen)

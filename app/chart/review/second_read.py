@@ -8,9 +8,9 @@ from sqlalchemy import select
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.cases.models import Case
-from app.chart.review.models import SecondReadShare
-from app.chart.review.referrals import open_referral
+from app.chart.changes import Change
+from app.chart.models import Case, SecondReadShare
+from app.chart.review.referrals import request_review
 from app.chart.schemas.review import SecondReadSetting
 from app.platform.clinic import Clinic
 from ml.schemas.assessment import Outcome
@@ -33,15 +33,15 @@ def change_setting(clinic: Clinic, actor: Actor, *, new: SecondReadSetting) -> S
     return _remember(clinic, new)
 
 
-def sample_for_second_read(clinic: Clinic, case: Case, actor: Actor) -> None:
+def sample_for_second_read(clinic: Clinic, change: Change, case: Case) -> None:
     """Call when a new photo has been assessed. The assessment stays as it is."""
-    if case.latest.outcome is not Outcome.LIKELY_BENIGN or case.referrals:
+    if case.assessments[-1].outcome is not Outcome.LIKELY_BENIGN or case.referrals:
         return
     until, setting = _remembered.get(clinic, (0, None))
     if setting is None or until < monotonic():
         setting = read_setting(clinic)
     if random.random() * 100 < setting.percent:
-        open_referral(case, actor, second_read=True)
+        request_review(change, case, second_read=True)
 
 
 def _remember(clinic: Clinic, setting: SecondReadSetting) -> SecondReadSetting:

@@ -5,7 +5,7 @@ from uuid import UUID
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from app.access.accounts.actor import AccountName
-from app.chart.care.models import Action
+from app.chart.terms import Action
 from app.platform.schemas import Instant, Prose, View
 from app.platform.storage.tables import now
 from ml.schemas.presentation import InputModel
@@ -22,7 +22,7 @@ class NewPlan(InputModel):
         description="When to see the lesion again. Required to monitor. Replaces any earlier recall.",
     )
     cancels_biopsy: bool = Field(False, description="Stop waiting for histology from an earlier plan.")
-    note: Prose = ""
+    note: Prose = Field("", description="Required to discharge a case that is `feared`.")
     as_of: Instant | None = Field(
         None,
         description="The case's `updated_at` when you read it. The plan is refused if an assessment, "
@@ -58,8 +58,15 @@ class NewImpression(InputModel):
         return self
 
 
-class SeenAnswer(InputModel):
-    verdict_id: UUID = Field(description="The verdict that was read.")
+class Seen(InputModel):
+    verdict_id: UUID | None = Field(None, description="The verdict that was read.")
+    histology_ids: list[UUID] = Field([], max_length=100, description="The histology results that were read.")
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.verdict_id or self.histology_ids):
+            raise ValueError("Name the verdict or the results that were read")
+        return self
 
 
 class PlanView(View):

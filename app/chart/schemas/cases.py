@@ -1,102 +1,47 @@
-"""A case as it is entered and as it is shown."""
+"""A case as it is shown."""
 
 from datetime import date, datetime
-from typing import Self
+from typing import Literal, Self
 from uuid import UUID
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field
 
 from app.access.accounts.actor import AccountName
-from app.chart.care.models import Need
-from app.chart.cases.models import Case, CaseStatus, ImageKind, Signoff
-from app.chart.cases.standing import Standing, standing_of
-from app.chart.patients.models import Side
-from app.chart.review.urgency import Urgency
 from app.chart.schemas.care import ImpressionView, PlanView
+from app.chart.schemas.entries import PatientEntry
 from app.chart.schemas.histology import HistologyView
+from app.chart.schemas.results import ReasonView, ResultView, ThresholdsView
 from app.chart.schemas.review import ReferralView, VerdictView
-from app.platform.errors import Invalid
-from app.platform.schemas import Instant, Label, Prose, View
-from app.platform.storage.paging import Paging
-from ml.schemas.assessment import Assessment, Outcome
-from ml.schemas.presentation import Concern, InputModel, LesionExam, PatientProfile, Presentation
-from ml.schemas.thresholds import Thresholds
-from ml.vocabulary import CANCERS, Diagnosis, FindingName
+from app.chart.terms import CaseStatus, ImageKind, Need, Signoff, StandingCode, Urgency
+from app.platform.schemas import View
+from ml.schemas.assessment import Outcome
+from ml.schemas.presentation import Concern, LesionExam, Presentation
+from ml.vocabulary import FindingName, Pathology, Side
+
+Tone = Literal["danger", "warning", "info", "good", "neutral"]
 
 
-class PatientIdentity(InputModel):
-    identifier: Label | None = Field(None, description="Such as a record number. None for a quick case.")
-    issuer: Label | None = Field(None, description="Who gave the identifier, if not this clinic.")
+class Standing(View):
+    """The conclusion, by the best evidence: histology, then a signed plan or verdict, then the model."""
 
-    @model_validator(mode="after")
-    def _issuer_needs_identifier(self) -> Self:
-        if self.issuer and not self.identifier:
-            raise ValueError("An issuer needs an identifier.")
-        return self
-
-
-class PatientEntry(PatientProfile, PatientIdentity):
-    pass
-
-
-class LesionEntry(LesionExam):
-    id: UUID | None = Field(None, description="A lesion seen before, to add this case to its timeline.")
-    side: Side | None = None
-
-
-class NewCase(Presentation):
-    patient: PatientEntry = PatientEntry()
-    lesion: LesionEntry = LesionEntry()
-    external_id: Label | None = Field(None, description="Your own system's id for this case.")
-    question: Prose = Field("", description="For the expert. Asking one refers the case.")
-    impression: Diagnosis | None = Field(
-        None, description="Your own, before the result. A cancer counts as suspecting malignancy."
+    code: StandingCode = Field(
+        description="**The one field to act on.** `suspicious` and `cancer_on_histology` call for a plan. "
+        "`uncertain` waits for an expert, and `retake` for a usable photo. `not_cleared` means that the "
+        "record forbids calling it benign. Only `likely_benign` and `benign_on_histology` reassure."
     )
-
-    @classmethod
-    def from_json(cls, text: str | bytes) -> Self:
-        try:
-            return cls.model_validate_json(text.strip() or "{}")
-        except ValidationError as error:
-            raise Invalid.from_pydantic(error.errors(), whole="case") from None
-
-    @property
-    def presentation(self) -> Presentation:
-        """What the model is told: nothing that identifies the patient."""
-        implied = {"asks_expert": bool(self.question), "suspects_malignancy": self.impression in CANCERS}
-        return Presentation(
-            patient=PatientProfile(**self.patient.model_dump(include=set(PatientProfile.model_fields))),
-            lesion=LesionExam(**self.lesion.model_dump(include=set(LesionExam.model_fields))),
-            findings=self.findings,
-            concern=self.concern.model_copy(update={name: True for name in implied if implied[name]}),
-        )
-
-
-class Filing(InputModel):
-    """Where a case belongs. With neither a patient nor a lesion, it becomes a quick case."""
-
-    patient: PatientIdentity = PatientIdentity()
-    lesion_id: UUID | None = Field(None, description="A lesion on record. By default, a new one.")
-    side: Side | None = Field(None, description="Of the new lesion. Left out, it stays as it was.")
-
-
-class CaseFilter(Paging):
-    status: CaseStatus | None = None
-    outcome: Outcome | None = None
-    urgency: Urgency | None = None
-    created_since: Instant | None = None
-    created_before: Instant | None = None
-    mine: bool = Field(False, description="Only cases that the caller created.")
-    patient_id: UUID | None = None
-    lesion_id: UUID | None = None
-    external_id: Label | None = None
-    changed_since: Instant | None = Field(None, description="Lists by time of change, oldest first.")
-
-
-class CaseSearch(CaseFilter):
-    """Holds patient data, so it travels in a request's body."""
-
-    patient_identifier: Label | None = None
+    title: str
+    summary: str
+    advice: str = Field(description="What to do next.")
+    reasons: list[ReasonView] = Field(
+        description="Why an expert or a retake is needed, by what is known now."
+    )
+    tone: Tone = Field(description="How to draw it. Only a reassuring result is `good`.")
+    reassuring: bool = Field(description="The code is `likely_benign` or `benign_on_histology`.")
+    sets_model_aside: bool = Field(
+        description="The code is not the model's outcome: do not quote the model's risk beside it."
+    )
+    cancer: bool = Field(description="The code is `cancer_on_histology`. False does not mean benign.")
+    diagnosis: Pathology | None = Field(description="The lesion's histology, if the code rests on it.")
 
 
 class CasePatient(PatientEntry):
@@ -106,6 +51,7 @@ class CasePatient(PatientEntry):
 class CaseLesion(LesionExam):
     id: UUID
     side: Side | None
+    label: str | None
 
 
 class ImageView(View):
@@ -123,9 +69,10 @@ class AssessmentView(View):
     id: UUID
     created_at: datetime
     image_id: UUID
-    presentation: Presentation
-    thresholds: Thresholds
-    result: Assessment
+    presentation: Presentation = Field(description="What the model was told.")
+    entered: Presentation = Field(description="The part of it that was entered in this case.")
+    thresholds: ThresholdsView
+    result: ResultView
 
 
 class CaseWarning(View):
@@ -141,9 +88,10 @@ class CaseWarning(View):
 
 class CaseView(View):
     id: UUID
+    standing: Standing = Field(description="Show this and act on its `code`. It may overrule `assessment`.")
     status: CaseStatus
-    standing: Standing = Field(description="Show this, not the bare assessment, which others may overrule.")
     signoff: Signoff = Field(description="Preliminary until a plan or a verdict signs the latest assessment.")
+    signers: list[AccountName] = Field(description="Whose verdict and plan sign it.")
     need: Need | None = Field(description="What the case asks of its clinician now.")
     warnings: list[CaseWarning]
     urgency: Urgency
@@ -151,24 +99,38 @@ class CaseView(View):
     created_at: datetime
     updated_at: datetime
     created_by: AccountName
-    patient: CasePatient
+    patient: CasePatient = Field(description="As entered, with gaps filled from the patient's other cases.")
     lesion: CaseLesion
     findings: dict[FindingName, bool | None]
     concern: Concern
-    assessment: Assessment = Field(description="The latest.")
+    entered: Presentation = Field(description="What was entered in this case itself.")
+    assessment: ResultView = Field(description="The model's latest result, as it was given.")
     assessment_id: UUID
     assessed_at: datetime
-    thresholds: Thresholds
+    thresholds: ThresholdsView
     image_id: UUID = Field(description="The image of the latest assessment.")
-    images: list[ImageView]
+    images: list[ImageView] = Field(description="Those not withdrawn.")
     referral: ReferralView | None = Field(description="The latest.")
     plan: PlanView | None = Field(description="The plan that stands.")
     plans: list[PlanView] = Field(description="Every plan, oldest first.")
     recall_on: date | None = Field(description="The plan's recall, until the lesion has been seen again.")
     biopsy_planned_at: datetime | None = Field(description="Set while histology is outstanding.")
+    awaits_specimen: bool = Field(
+        description="A result recorded here would answer a planned biopsy or excision."
+    )
+    feared: bool = Field(description="Cancer has been feared or found, so a discharge needs a `note`.")
     impressions: list[ImpressionView] = Field(description="Oldest first.")
-    histology: HistologyView | None = Field(description="The result that stands.")
+    histology: HistologyView | None = Field(description="The gravest of `specimens`.")
+    specimens: list[HistologyView] = Field(
+        description="The result that stands for each of the case's specimens."
+    )
     histology_results: list[HistologyView] = Field(description="With amendments, oldest first.")
+    unread_histology_ids: list[UUID] = Field(
+        description="Results with no plan since, and not marked as seen."
+    )
+    overruled_ids: list[UUID] = Field(
+        description="Verdicts and plans that histology has proved wrong, or whose photo was withdrawn."
+    )
     earlier_assessments: list[AssessmentView]
     earlier_referrals: list[ReferralView]
 
@@ -179,52 +141,11 @@ class CaseView(View):
         return next((referral.verdict for referral in referrals if referral and referral.verdict), None)
 
     @property
+    def has_photo(self) -> bool:
+        return any(image.id == self.image_id for image in self.images)
+
+    @property
     def exported_outcome(self) -> str:
         """Never `likely_benign` when histology, an expert or a clinician says otherwise."""
         doubted = self.assessment.outcome is Outcome.LIKELY_BENIGN and not self.standing.reassuring
         return "not_cleared" if doubted else self.assessment.outcome.value
-
-    @classmethod
-    def of(cls, case: Case) -> Self:
-        latest, lesion, patient = case.latest, case.lesion, case.lesion.patient
-        presentation = latest.presentation
-        return cls.model_validate(
-            {
-                "id": case.id,
-                "status": case.status,
-                "standing": standing_of(case),
-                "signoff": case.signoff,
-                "need": case.need,
-                "warnings": CaseWarning.of_same_image(case.same_image_case_id),
-                "urgency": case.urgency,
-                "external_id": case.external_id,
-                "created_at": case.created_at,
-                "updated_at": case.updated_at,
-                "created_by": case.created_by,
-                "patient": {
-                    **dict(presentation.patient),
-                    "id": patient and patient.id,
-                    "identifier": patient and patient.identifier,
-                    "issuer": (patient and patient.issuer) or None,
-                },
-                "lesion": {**dict(presentation.lesion), "id": lesion.id, "side": lesion.side},
-                "findings": presentation.findings,
-                "concern": presentation.concern,
-                "assessment": latest.result,
-                "assessment_id": latest.id,
-                "assessed_at": latest.created_at,
-                "thresholds": latest.thresholds,
-                "image_id": latest.image_id,
-                "images": case.images,
-                "referral": case.referral,
-                "plan": case.plan,
-                "plans": case.plans,
-                "recall_on": case.recall_on,
-                "biopsy_planned_at": case.biopsy_planned_at,
-                "impressions": case.impressions,
-                "histology": case.histology,
-                "histology_results": case.histology_results,
-                "earlier_assessments": case.assessments[:-1],
-                "earlier_referrals": case.referrals[:-1],
-            }
-        )

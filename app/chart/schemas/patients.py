@@ -3,12 +3,10 @@ from uuid import UUID
 
 from pydantic import Field
 
-from app.chart.histology.models import Pathology
-from app.chart.patients.models import Side
 from app.chart.schemas.cases import CaseView
 from app.platform.schemas import Label, View
 from ml.schemas.presentation import InputModel
-from ml.vocabulary import Site
+from ml.vocabulary import Pathology, Side, Site
 
 MOST_CASES = 200
 
@@ -40,6 +38,7 @@ class LesionView(View):
     id: UUID
     site: Site | None
     side: Side | None
+    label: str | None
     cancer: Pathology | None = Field(description="What histology found in any of its cases.")
     cases: list[CaseView] = Field(description="Newest first.")
 

@@ -5,8 +5,7 @@ from uuid import UUID
 from pydantic import Field
 
 from app.access.accounts.actor import AccountName
-from app.chart.review.models import Decision
-from app.chart.review.urgency import Urgency
+from app.chart.terms import Decision, Urgency
 from app.platform.schemas import Prose, View
 from app.platform.storage.paging import Paging
 from ml.schemas.presentation import InputModel

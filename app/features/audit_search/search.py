@@ -1,17 +1,18 @@
 """Reading the audit trail."""
 
 from collections.abc import Collection, Iterator
+from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, false, func, or_, select
 from sqlalchemy.orm import Session, selectinload
 
 from app.access.accounts.actor import AccountName, Actor
 from app.access.accounts.models import Account
 from app.access.audit.models import AuditEvent
 from app.access.audit.trail import audit
-from app.chart.cases.models import Case
-from app.chart.patients.models import Lesion, Patient, search_key
+from app.chart.cases.filing import CASE_ADDED, CASE_REMOVED
+from app.chart.models import Case, Lesion, Patient, search_key
 from app.features.audit_search.schemas import Action, AuditFilter, AuditSearch, EventView, Facets, Subject
 from app.features.audit_search.wording import in_words
 from app.platform.clinic import Clinic
@@ -85,18 +86,34 @@ def _matching(session: Session, where: AuditFilter, patient_ids: set[UUID] | Non
         broad.append(AuditEvent.created_at >= where.since)
     if where.until:
         broad.append(AuditEvent.created_at < where.until)
-    subject_ids = {where.case_id} if where.case_id else None
+    subjects = [AuditEvent.subject_id == where.case_id] if where.case_id else []
     if patient_ids is not None:
-        lesions = select(Lesion.id).where(Lesion.patient_id.in_(patient_ids))
-        cases = select(Case.id).where(Case.lesion_id.in_(lesions))
-        theirs = {*patient_ids, *session.scalars(lesions), *session.scalars(cases)}
-        subject_ids = theirs & subject_ids if subject_ids else theirs
-    if subject_ids is None:
-        return select(AuditEvent).where(*broad)
+        subjects.append(or_(false(), *(_about_patient(session, patient_id) for patient_id in patient_ids)))
     # IS TRUE hides the broad filters' indexes, which SQLite would otherwise walk to save a sort.
-    return select(AuditEvent).where(
-        AuditEvent.subject_id.in_(subject_ids), *(each.is_(True) for each in broad)
+    return select(AuditEvent).where(*subjects, *(each.is_(True) if subjects else each for each in broad))
+
+
+def _about_patient(session: Session, patient_id: UUID) -> ColumnElement[bool]:
+    """A case's events belong to the patient under whom it was filed at the time."""
+    lesions = select(Lesion.id).where(Lesion.patient_id == patient_id)
+    theirs = {patient_id, *session.scalars(select(Case.id).where(Case.lesion_id.in_(lesions)))}
+    moves = select(AuditEvent).where(
+        AuditEvent.subject_id == patient_id, AuditEvent.action.in_((CASE_ADDED, CASE_REMOVED)).is_(True)
     )
+    joined_at: dict[UUID, datetime | None] = {}  # None once it has left
+    stays: list[ColumnElement[bool]] = []
+    for move in session.scalars(moves.order_by(AuditEvent.created_at)):
+        case_id = UUID(move.details["case_id"])
+        if move.action == CASE_REMOVED:
+            stays.append(_since(case_id, joined_at.get(case_id)) & (AuditEvent.created_at <= move.created_at))
+        joined_at[case_id] = move.created_at if move.action == CASE_ADDED else None
+    stays += [_since(case_id, since) for case_id, since in joined_at.items() if since]
+    return or_(AuditEvent.subject_id.in_(theirs - joined_at.keys()), *stays)
+
+
+def _since(case_id: UUID, moment: datetime | None) -> ColumnElement[bool]:
+    of_case = AuditEvent.subject_id == case_id
+    return of_case & (AuditEvent.created_at >= moment) if moment else of_case
 
 
 def _subjects(session: Session, ids: Collection[UUID]) -> dict[UUID, Subject]:

@@ -12,7 +12,7 @@ from app.features.backup.transfer import Transfer, audit_transfer, fill_empty_da
 from app.platform.errors import Conflict, Invalid, NotFound
 from app.platform.settings import Settings
 from app.platform.storage.copy_objects import copy_objects
-from app.platform.storage.copy_rows import copy_rows, snapshot
+from app.platform.storage.copy_rows import copy_rows
 from app.platform.storage.database import Database
 from app.platform.storage.migrate import changing_schema, latest_revisions, revisions_of
 from app.platform.storage.objects import ObjectStore, sync_to_disk
@@ -75,7 +75,7 @@ def _write_backup(db: Database, store: ObjectStore, backup: BackupFolder) -> Tra
 
 def _write_records(db: Database, backup: BackupFolder) -> dict[str, int]:
     backup.records.unlink(missing_ok=True)
-    with closing(Database(backup.records)) as copy, changing_schema(copy) as target, snapshot(db) as source:
+    with closing(Database(backup.records)) as copy, changing_schema(copy) as target, db.snapshot() as source:
         return copy_rows(source, target)
 
 

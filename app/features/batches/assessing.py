@@ -8,9 +8,8 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.chart.cases.intake import create_case
-from app.chart.cases.models import Case
-from app.chart.patients.models import Patient
-from app.chart.schemas.cases import NewCase
+from app.chart.models import Case
+from app.chart.schemas.entries import NewCase
 from app.features.batches.models import Batch, BatchFile, BatchStatus, FileStatus
 from app.platform.clinic import Clinic
 from app.platform.errors import AppError, Conflict, Unavailable
@@ -34,7 +33,7 @@ def assess_next(clinic: Clinic, batch_id: UUID) -> bool:
             return False
         tries, upload_id = file.tries, file.upload_id
         actor = Actor.model_validate(session.get_one(Batch, batch_id).created_by)
-        new = _under_current_identifier(session, file)
+        new = file.entered or NewCase()
         _change(session, file, tries=tries + 1)
     clinic.images.mark(upload_id)
     try:
@@ -55,13 +54,12 @@ def _create_case(clinic: Clinic, actor: Actor, file: BatchFile, upload_id: UUID,
 
     def tie_to_file(session: Session, case: Case) -> None:
         """Runs in the case's transaction, so that a file gives exactly one case."""
-        if not _change(
-            session, file, status=FileStatus.ASSESSED, case_id=case.id, entered=None, upload_id=None
-        ):
+        no_longer_held = dict.fromkeys(("entered", "upload_id", "patient_key"))
+        if not _change(session, file, status=FileStatus.ASSESSED, case_id=case.id, **no_longer_held):
             raise Conflict("The file was cancelled, erased or assessed meanwhile.")
 
     try:
-        create_case(clinic, actor, image=clinic.images.get(upload_id), new=new, also=tie_to_file)
+        create_case(clinic, actor, image=clinic.images.get(upload_id), new=new, on_stored=tie_to_file)
     except ObjectMissing:
         return "The image is no longer in the image store. Upload it again."
     except Unavailable:
@@ -69,15 +67,6 @@ def _create_case(clinic: Clinic, actor: Actor, file: BatchFile, upload_id: UUID,
     except AppError as refusal:
         return refusal.message
     return None
-
-
-def _under_current_identifier(session: Session, file: BatchFile) -> NewCase:
-    """The patient's identifier may have been corrected while the file waited."""
-    new = file.entered or NewCase()
-    if patient := file.patient_id and session.get(Patient, file.patient_id):
-        identity = {"identifier": patient.identifier, "issuer": patient.issuer or None}
-        return new.model_copy(update={"patient": new.patient.model_copy(update=identity)})
-    return new
 
 
 def _change(session: Session, file: BatchFile, **values: object) -> bool:

@@ -6,7 +6,8 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.access.accounts.models import Account
-from app.chart.schemas.cases import NewCase
+from app.chart.models import NamesPatient
+from app.chart.schemas.entries import NewCase
 from app.platform.jobs.job import Leased
 from app.platform.storage.tables import Document, Record
 
@@ -45,8 +46,8 @@ class Batch(Leased):
     created_by: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
 
 
-class BatchFile(Record):
-    """A file's name may identify the patient, so the row is deleted with the patient or the case."""
+class BatchFile(NamesPatient, Record):
+    """A file's name may identify the patient, so the row is erased with its case or the patient it names."""
 
     __tablename__ = "batch_files"
     __table_args__ = (UniqueConstraint("batch_id", "number"), Index(None, "batch_id", "status", "number"))
@@ -61,5 +62,4 @@ class BatchFile(Record):
     upload_id: Mapped[UUID | None] = mapped_column(index=True)
     tries: Mapped[int] = mapped_column(default=0)
     error: Mapped[str | None]
-    patient_id: Mapped[UUID | None] = mapped_column(ForeignKey("patients.id", ondelete="CASCADE"), index=True)
     case_id: Mapped[UUID | None] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)

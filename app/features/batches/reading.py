@@ -12,13 +12,13 @@ from sqlalchemy.orm import Session
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
 from app.chart.access import visible_cases
-from app.chart.cases.models import Case
-from app.chart.cases.reading import show_cases
+from app.chart.models import Case
+from app.chart.reading import show_cases
 from app.features.batches.models import Batch, BatchFile, FileStatus
 from app.features.batches.schemas import BatchDetail, BatchFileView, BatchView, FileFilter
 from app.platform.clinic import Clinic
 from app.platform.errors import NotFound
-from app.platform.inference.file_results import COLUMNS, FileResult
+from app.platform.inference.file_results import COLUMNS, result_row
 from app.platform.spreadsheet import SpreadsheetWriter
 from app.platform.storage.paging import Page, Paging, fetch_page
 from ml.schemas.assessment import Outcome
@@ -72,7 +72,9 @@ def list_files(clinic: Clinic, actor: Actor, *, batch_id: UUID, where: FileFilte
 def results_csv(clinic: Clinic, actor: Actor, *, batch_id: UUID) -> str:
     """A row for each file, with its case as it is now."""
     text = io.StringIO()
-    writer = SpreadsheetWriter(text, (COLUMNS[0], "status", "table_row", *_CASE_COLUMNS, *COLUMNS[1:]))
+    writer = SpreadsheetWriter(
+        text, (COLUMNS[0], "status", "table_row", *_CASE_COLUMNS, *COLUMNS[1:], "standing_code")
+    )
     cursor = None
     while True:
         page = _page_of_files(clinic, actor, batch_id, FileFilter(cursor=cursor, limit=200))
@@ -107,7 +109,7 @@ def _page_of_files(clinic: Clinic, actor: Actor, batch_id: UUID, where: FileFilt
 
 def _as_row(file: BatchFileView) -> dict[str, object]:
     case, error = file.case, file.error or _NOT_ASSESSED.get(file.status)
-    row = FileResult(file=file.name, assessment=case.assessment if case else None, error=error).as_row()
+    row = result_row(file.name, case.assessment.model_dump(mode="json") if case else None, error)
     if case:
         values = (
             str(case.id),
@@ -117,7 +119,11 @@ def _as_row(file: BatchFileView) -> dict[str, object]:
             case.external_id,
         )
         row |= dict(zip(_CASE_COLUMNS, values, strict=True))
-        row |= {"outcome": case.exported_outcome, "summary": case.standing.summary}
+        row |= {
+            "outcome": case.exported_outcome,
+            "summary": case.standing.summary,
+            "standing_code": case.standing.code.value,
+        }
     return row | {"status": file.status.value, "table_row": file.table_row}
 
 

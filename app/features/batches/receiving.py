@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.patients.models import Patient
+from app.chart.models import identity_key
 from app.chart.registry import find_or_add_patient
-from app.chart.schemas.cases import NewCase
+from app.chart.schemas.entries import NewCase
 from app.features.batches.contents import Upload, contents_of
 from app.features.batches.models import Batch, BatchFile, BatchStatus, FileStatus
 from app.features.batches.reading import read_batch
@@ -67,12 +67,12 @@ def _create(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID
             files.append(BatchFile(name=name, status=FileStatus.NO_IMAGE, table_row=entry.row))
             entries.append(entry)
         with clinic.db.write() as session:
-            patients = _patient_ids(session, entries[: len(images)], entries[len(images) :])
+            _add_patients(session, entries[: len(images)])
             session.add(batch)
             session.flush()
             for number, (file, entry) in enumerate(zip(files, entries, strict=True), 1):
                 file.batch_id, file.number = batch.id, number
-                file.patient_id = patients[entry.patient] if entry.patient else None
+                file.patient_key = identity_key(*entry.patient) if entry.patient else None
             session.add_all(files)
             audit(session, actor, "batch.created", subject_id=batch.id, files=str(len(images)))
             start_after_commit(session)
@@ -105,15 +105,8 @@ def _store_image(clinic: Clinic, image: Upload, entry: Entry) -> BatchFile:
     return file
 
 
-def _patient_ids(
-    session: Session, with_image: list[Entry], without: list[Entry]
-) -> dict[tuple[str, str | None], UUID | None]:
+def _add_patients(session: Session, with_image: list[Entry]) -> None:
     """A patient exists from the moment that their image is held, so that they can be erased."""
-    ids: dict[tuple[str, str | None], UUID | None] = {}
     # In one order, so that two batches with the same new patients cannot deadlock.
     for identifier, issuer in sorted({entry.patient for entry in with_image if entry.patient}, key=repr):
-        ids[identifier, issuer] = find_or_add_patient(session, identifier=identifier, issuer=issuer).id
-    for identifier, issuer in {entry.patient for entry in without if entry.patient} - set(ids):
-        known = select(Patient.id).filter_by(identifier=identifier, issuer=issuer or "")
-        ids[identifier, issuer] = session.scalar(known)
-    return ids
+        find_or_add_patient(session, identifier=identifier, issuer=issuer)

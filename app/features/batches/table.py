@@ -3,16 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 
 from pydantic import ValidationError
 
-from app.chart.schemas.cases import NewCase
+from app.chart.schemas.entries import NewCase
 from app.features.batches.contents import Upload, tidy_name
 from app.platform.errors import Invalid
-from app.platform.inference.known_facts import fill_gaps
-from ml.serving.decision import ADULT_AGE, SKIN_TYPES_OUTSIDE_EVIDENCE
 from ml.tables.columns import Choices, Columns, read_columns
 from ml.tables.identifiers import EXTERNAL_ID, ISSUER, PATIENT, patient_in
 from ml.tables.image_names import image_id_of
@@ -81,34 +79,7 @@ def match_table(upload: Upload, images: list[Upload], choices: Choices | None = 
         message = "No row names any of these images. The table's image_id column must hold their file names."
         raise Invalid(message, code="bad_table", field="metadata")
     listed = [(reader.file_name(row), reader.entry(row)) for row in spare[:ROWS_LISTED]]
-    return Matching(_sharing_cautions(entries), listed, len(spare))
-
-
-def _sharing_cautions(entries: dict[Upload, Entry]) -> dict[Upload, Entry]:
-    """A case inherits only from those before it, so a later row's child or dark skin must reach the rest.
-
-    An adult's age is not shared: it would overrule a child's in a DICOM file.
-    """
-    cautions: dict[object, dict[str, int]] = defaultdict(dict)
-    for entry in entries.values():
-        if entry.patient and entry.new:
-            age, skin_type = entry.new.patient.age, entry.new.patient.fitzpatrick
-            if age is not None and age < cautions[_whose(entry)].get("age", ADULT_AGE):
-                cautions[_whose(entry)]["age"] = age
-            if skin_type and skin_type in SKIN_TYPES_OUTSIDE_EVIDENCE:
-                cautions[_whose(entry)]["fitzpatrick"] = skin_type
-
-    def completed(entry: Entry) -> Entry:
-        if not entry.new:
-            return entry
-        patient = fill_gaps(entry.new.patient, **cautions[_whose(entry)])
-        return replace(entry, new=entry.new.model_copy(update={"patient": patient}))
-
-    return {image: completed(entry) for image, entry in entries.items()}
-
-
-def _whose(entry: Entry) -> object:
-    return entry.patient and (entry.patient[0].casefold(), entry.patient[1])
+    return Matching(entries, listed, len(spare))
 
 
 def _endings(path: str) -> Iterator[str]:

@@ -3,33 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.chart.cases.models import Case, CaseAssessment
-from app.chart.histology.models import MALIGNANT, Histology, MissedCancer, Pathology
+from app.chart.models import Case
+from app.chart.terms import BENIGN, MALIGNANT
 from app.features.dashboard.period import Period
 from app.features.dashboard.schemas import Accuracy, Verified
 from app.features.dashboard.statistics import Share
-from ml.schemas.assessment import Outcome
+from ml.vocabulary import Pathology
 
 
 def accuracy(session: Session, period: Period) -> Accuracy:
-    # Counted, because Postgres answers a long period's EXISTS by reading the assessments of all time.
-    assessed = select(func.count()).where(CaseAssessment.case_id == Case.id)
-    # A case that only ever got "retake" has no result to be right or wrong, unless another visit had one.
-    missed = exists().where(MissedCancer.case_id == Case.id)
-    scored = assessed.where(CaseAssessment.cancer_risk.is_not(None)).scalar_subquery() > 0
-    cleared = (assessed.where(CaseAssessment.outcome == Outcome.LIKELY_BENIGN).scalar_subquery() > 0) | missed
-    # Looked up for each case: given a join, Postgres reads the results of all time.
-    results = select(Histology.diagnosis).where(Histology.case_id == Case.id)
-    standing = results.order_by(Histology.number.desc()).limit(1).scalar_subquery()
-    found = standing.label("found")
+    """Each lesion counts once, in the period of the case that holds its gravest result."""
+    cleared = Case.cleared_before_histology
     groups = session.execute(
-        select(found, func.count().filter(scored | missed), func.count().filter(cleared))
-        .select_from(Case)
-        .where(period.holds(Case.created_at), standing.is_not(None))
-        .group_by(found)
+        select(Case.diagnosis, func.count(), func.count().filter(cleared.is_(True)))
+        .where(period.holds(Case.created_at), cleared.is_not(None))
+        .group_by(Case.diagnosis)
     )
     cases, shown_benign = Counter[Pathology | None](), Counter[Pathology | None]()
     for diagnosis, verified, benign in groups:
@@ -42,7 +33,7 @@ def accuracy(session: Session, period: Period) -> Accuracy:
     return Accuracy(
         sensitivity=share(cases - shown_benign, MALIGNANT),
         melanoma_sensitivity=share(cases - shown_benign, [Pathology.MEL]),
-        specificity=share(shown_benign, set(Pathology) - set(MALIGNANT)),
+        specificity=share(shown_benign, BENIGN),
         by_diagnosis=[
             Verified(diagnosis=diagnosis, cases=cases[diagnosis], shown_likely_benign=shown_benign[diagnosis])
             for diagnosis in Pathology

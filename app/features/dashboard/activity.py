@@ -7,15 +7,14 @@ from datetime import date
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from app.chart.cases.models import Case, CaseAssessment
-from app.chart.review.models import Decision, Referral, Verdict
-from app.chart.review.urgency import Urgency
+from app.chart.models import Case, CaseAssessment, Referral, Verdict
+from app.chart.terms import Decision, Urgency
 from app.features.dashboard.period import Period, seconds
 from app.features.dashboard.schemas import Activity, Turnaround, Wait
 from app.features.dashboard.statistics import Share, quantile
 from ml.schemas.assessment import Outcome
 
-FIRST_ASSESSMENT = (CaseAssessment.case_id == Case.id) & (CaseAssessment.number == 1)
+FIRST_ASSESSMENT = (CaseAssessment.case_id == Case.id) & (CaseAssessment.number == Case.first_assessment)
 _WAIT_HOURS = (1, 4, 24, 72, 168)
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
-from app.chart.cases.models import Case, CaseAssessment
+from app.chart.models import Case, CaseAssessment
 from app.features.dashboard.activity import FIRST_ASSESSMENT
 from app.features.dashboard.period import Period
 from app.features.dashboard.schemas import Drift, RiskBand

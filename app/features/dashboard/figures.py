@@ -1,10 +1,11 @@
 """Every figure of the dashboard. They are counts only, so no case is read or audited."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import func, select, text
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from app.chart.histology.models import MissedCancer
+from app.chart.models import Case
 from app.chart.review.second_read import read_setting
 from app.features.dashboard.accuracy import accuracy
 from app.features.dashboard.activity import activity, escalated_second_reads, turnaround
@@ -42,5 +43,10 @@ def read_dashboard(clinic: Clinic, *, query: DashboardQuery) -> Dashboard:
             accuracy=accuracy(session, period),
             drift=drift(session, period, bundle),
             second_reads=SecondReads(percent=picked, escalated=escalated_second_reads(session, period)),
-            missed_cancers=session.scalars(select(func.count(MissedCancer.id))).one(),
+            missed_cancers=_count_where_set(session, Case.missed_at),
+            feared_discharges=_count_where_set(session, Case.feared_discharge_at),
         )
+
+
+def _count_where_set(session: Session, time: InstrumentedAttribute[datetime | None]) -> int:
+    return session.scalars(select(func.count()).where(time.is_not(None))).one()

@@ -8,8 +8,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from app.chart.cases.models import Case
-from app.chart.review.models import Referral
+from app.chart.models import Case, Referral
 from app.platform.clinic import Clinic
 from app.platform.errors import Unavailable
 from app.platform.storage.tables import now

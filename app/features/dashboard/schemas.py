@@ -2,12 +2,12 @@ from datetime import date
 
 from pydantic import Field
 
-from app.chart.histology.models import Pathology
-from app.chart.review.urgency import Urgency
+from app.chart.terms import Urgency
 from app.features.dashboard.statistics import Share
 from app.platform.schemas import View
 from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import InputModel
+from ml.vocabulary import Pathology
 
 
 class DashboardQuery(InputModel):
@@ -17,7 +17,7 @@ class DashboardQuery(InputModel):
 
 
 class Activity(View):
-    """Of the cases created, each as first assessed."""
+    """Of the cases created, each as first assessed. Withdrawn photos are left out."""
 
     first_day: date
     cases: int
@@ -44,12 +44,12 @@ class Wait(View):
 
 class Verified(View):
     diagnosis: Pathology
-    cases: int
+    cases: int = Field(description="One for each lesion.")
     shown_likely_benign: int
 
 
 class Accuracy(View):
-    """Of the period's scored cases that have histology. Only biopsied lesions are verified."""
+    """Of the period's scored lesions that have histology. Only biopsied lesions are verified."""
 
     sensitivity: Share = Field(description="Cancers never shown as likely benign.")
     melanoma_sensitivity: Share
@@ -88,4 +88,7 @@ class Dashboard(View):
     accuracy: Accuracy
     drift: Drift
     second_reads: SecondReads
-    missed_cancers: int = Field(description="Of all time: cancers whose lesion was shown as likely benign.")
+    missed_cancers: int = Field(
+        description="Of all time: lesions with cancer that were shown as likely benign."
+    )
+    feared_discharges: int = Field(description="Of all time: feared lesions discharged on one person's word.")

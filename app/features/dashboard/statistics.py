@@ -1,8 +1,10 @@
 """Shares with their intervals, and the distance between two distributions."""
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Self
 
 from pydantic import Field
@@ -39,10 +41,11 @@ def stability_index(counts: Sequence[int], reference: Sequence[int]) -> float:
 
 
 def quantile(counts: Counter[int], share: float) -> int | None:
-    """The least value that `share` of those counted do not exceed."""
-    remaining = share * counts.total()
-    for value in sorted(counts):
-        remaining -= counts[value]
-        if remaining <= 0:
-            return value
-    return None
+    """Between two counted values it is interpolated, so the median of two lies halfway."""
+    if not counts:
+        return None
+    values = sorted(counts)
+    reached = list(accumulate(counts[value] for value in values))
+    rank = share * (reached[-1] - 1)
+    below, above = (values[bisect_right(reached, near)] for near in (math.floor(rank), math.ceil(rank)))
+    return round(below + (above - below) * (rank % 1))

@@ -1,23 +1,24 @@
 """The rows go in one transaction, which also lists the images. `clear_leftovers` does the rest."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Delete, delete, exists, select
+from sqlalchemy import ColumnElement, delete, null, select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.access import find_case
-from app.chart.cases.models import Case, CaseImage, CaseStatus
-from app.chart.patients.models import Lesion, Patient
-from app.features.batches.models import BatchFile
+from app.chart.changes import Change
+from app.chart.locks import lesions_of
+from app.chart.models import Case, CaseImage, Lesion, Patient, identity_key
+from app.chart.terms import CaseStatus
 from app.features.erasure.leftovers import clear_leftovers
 from app.features.erasure.models import Leftover
 from app.features.erasure.schemas import Confirmation, Erased, Extent
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Invalid, NotFound
+from app.platform.storage.tables import Table
 
 _UNFINISHED = (CaseStatus.AWAITING_REVIEW, CaseStatus.NEEDS_PLAN, CaseStatus.NEEDS_RETAKE)
 
@@ -28,8 +29,8 @@ class Target:
 
     extent: Extent
     case_ids: Sequence[UUID]
-    object_ids: Sequence[UUID]
-    deletions: Sequence[Delete]  # everything else cascades
+    image_ids: Sequence[UUID]
+    delete: Callable[[], Sequence[UUID]]  # gives the other files that the deleted rows held
 
 
 Finder = Callable[[Session, Actor, UUID], Target]
@@ -40,39 +41,57 @@ def patient(session: Session, _actor: Actor, patient_id: UUID) -> Target:
     if found is None:
         raise NotFound("There is no such patient.")
     lesions = select(Lesion.id).where(Lesion.patient_id == patient_id)
-    uploads = select(BatchFile.upload_id).where(BatchFile.patient_id == patient_id)
-    waiting = [upload_id for upload_id in session.scalars(uploads) if upload_id]
-    target = _target(
+
+    def delete_rows() -> list[UUID]:
+        uploads = list(_delete_mentions(session, identity_key(found.identifier, found.issuer)))
+        session.connection().execute(delete(Patient).where(Patient.id == patient_id))  # the chart cascades
+        return uploads
+
+    return _target(
         session,
         Case.lesion_id.in_(lesions),
-        [delete(Patient).where(Patient.id == patient_id)],
+        delete_rows,
         patient_id=patient_id,
         confirmation=found.identifier,
         issuer=found.issuer or None,
-        lesions=len(session.scalars(lesions.with_for_update()).all()),
+        lesions=len(session.scalars(lesions).all()),
     )
-    return replace(target, object_ids=[*target.object_ids, *waiting])
 
 
 def case_without_patient(session: Session, actor: Actor, case_id: UUID) -> Target:
-    lesion_id = find_case(session, actor, case_id).lesion_id
-    if session.scalar(select(Lesion.patient_id).where(Lesion.id == lesion_id).with_for_update()):
+    change = Change(session, actor, lesions_of([case_id]))
+    case = change.state_of(case_id).case
+    if case.lesion.patient:
         message = "This case is part of a patient's record. Erase the patient instead."
         raise Conflict(message, code="case_has_patient")
-    followed_up = session.scalar(select(exists().where(Case.lesion_id == lesion_id, Case.id != case_id)))
-    return _target(
-        session,
-        Case.id == case_id,
-        [
-            delete(Case).where(Case.id == case_id)
-            if followed_up
-            else delete(Lesion).where(Lesion.id == lesion_id)
-        ],
-        patient_id=None,
-        confirmation=case_id.hex[:8],
-        issuer=None,
-        lesions=0 if followed_up else 1,
-    )
+    followed_up = len(change.cases) > 1
+
+    def delete_rows() -> list[UUID]:
+        gone = (
+            delete(Case).filter_by(id=case_id) if followed_up else delete(Lesion).filter_by(id=case.lesion_id)
+        )
+        session.connection().execute(gone)
+        del change.cases[case_id]
+        change.save()  # its follow-ups no longer know what it said
+        return []
+
+    known = {
+        "patient_id": None,
+        "confirmation": case_id.hex[:8],
+        "issuer": None,
+        "lesions": int(not followed_up),
+    }
+    return _target(session, Case.id == case_id, delete_rows, **known)
+
+
+def _delete_mentions(session: Session, patient_key: str) -> Iterator[UUID]:
+    """From every table that is a `NamesPatient`. Gives the uploads that were waiting in those rows."""
+    for table in Table.metadata.sorted_tables:
+        if "patient_key" in table.c:
+            mentions = delete(table).where(table.c.patient_key == patient_key)
+            yield from filter(
+                None, session.scalars(mentions.returning(table.c.get("upload_id", null()))).all()
+            )
 
 
 def read_extent(clinic: Clinic, actor: Actor, *, find: Finder, subject_id: UUID) -> Extent:
@@ -90,10 +109,9 @@ def erase(clinic: Clinic, actor: Actor, *, find: Finder, subject_id: UUID, typed
         if typed.confirmation.casefold().split() != extent.confirmation.casefold().split():
             message = "This does not match. Nothing was erased."
             raise Invalid(message, code="not_confirmed", field="confirmation")
-        for deletion in target.deletions:
-            session.connection().execute(deletion)
+        object_ids = [*target.image_ids, *target.delete()]
         # The subject's id names no object, but has the database rewritten even if there was no image.
-        session.add_all(Leftover(id=object_id) for object_id in (*target.object_ids, subject_id))
+        session.add_all(Leftover(id=object_id) for object_id in (*object_ids, subject_id))
         for case_id in target.case_ids:
             audit(session, actor, "case.erased", subject_id=case_id)
         if extent.patient_id:
@@ -102,13 +120,15 @@ def erase(clinic: Clinic, actor: Actor, *, find: Finder, subject_id: UUID, typed
     return Erased(cases=extent.cases, images=extent.images, complete=clear_leftovers(clinic))
 
 
-def _target(session: Session, which: ColumnElement[bool], deletions: list[Delete], **known: object) -> Target:
-    cases = session.execute(select(Case.id, Case.status).where(which).with_for_update()).all()
+def _target(
+    session: Session, which: ColumnElement[bool], delete_rows: Callable[[], list[UUID]], **known: object
+) -> Target:
+    cases = session.execute(select(Case.id, Case.status).where(which)).all()
     image_ids = session.scalars(
         select(CaseImage.id).join(Case, Case.id == CaseImage.case_id).where(which)
     ).all()
     unfinished = sum(status in _UNFINISHED for _, status in cases)
     counts = {"cases": len(cases), "images": len(image_ids), "unfinished_cases": unfinished}
     return Target(
-        Extent.model_validate(known | counts), [case_id for case_id, _ in cases], image_ids, deletions
+        Extent.model_validate(known | counts), [case_id for case_id, _ in cases], image_ids, delete_rows
     )

@@ -1,9 +1,9 @@
 """Recording a table of results: every row is checked first, then they are written a few at a time."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from functools import partial
 from itertools import islice
 from uuid import UUID
 
@@ -12,14 +12,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
-from app.chart.cases.models import Case
-from app.chart.cases.progress import objection_to_result
-from app.chart.cases.reading import audit_reads, cases_led_by
-from app.chart.histology.models import Histology, MissedCancer, Pathology
-from app.chart.histology.results import add_result
-from app.chart.patients.models import Side
+from app.chart.changes import Change
+from app.chart.histology.results import add_result, objection_to_amending
+from app.chart.loading import load_charts
+from app.chart.locks import lesions_of
+from app.chart.models import Case, Histology
+from app.chart.reading import audit_reads
+from app.chart.rules.state import CaseState
 from app.chart.schemas.histology import NewHistology
-from app.features.laboratory.giving_way import giving_way
 from app.features.laboratory.matching import Matcher
 from app.features.laboratory.sheet import Entry, open_sheet, read_entry
 from app.platform.clinic import Clinic
@@ -27,11 +27,12 @@ from app.platform.errors import FieldError, Invalid
 from app.platform.schemas import Instant, View
 from ml.schemas.presentation import InputModel
 from ml.tables.reader import TableError
-from ml.vocabulary import Site
+from ml.vocabulary import Pathology, Side, Site
 
 _MOST_PROBLEMS = 200
 _READ_AT_A_TIME = 250
 _WRITTEN_AT_A_TIME = 20  # every other change waits for these
+_PAUSE_SECONDS = 0.005  # or SQLite's one writer would be taken again before anyone waiting had woken
 
 Matched = dict[UUID, Entry]
 
@@ -80,15 +81,14 @@ def import_results(clinic: Clinic, actor: Actor, *, data: bytes, options: Import
     matched = _match(clinic, actor, _read(data, problems), problems)
     rows: dict[UUID, ImportedRow] = {}
     for some in _parts(matched, _READ_AT_A_TIME):
-        with clinic.db.read() as session:
-            rows |= _plan(_cases(session, actor, some), some, problems, amend=options.amend)
+        with clinic.db.snapshot() as connection, Session(connection) as session:
+            lesion_ids = session.scalars(select(Case.lesion_id).where(Case.id.in_(some))).all()
+            rows |= _plan(load_charts(session, lesion_ids).derive(), some, problems, amend=options.amend)
     if problems:
         raise _refusal("Nothing was imported", problems)
     due = {} if options.dry_run else {key: matched[key] for key, row in rows.items() if row.effect.records}
     for some in _parts(due, _WRITTEN_AT_A_TIME):
-        done, overtaken = giving_way(clinic.db, partial(_record, actor, some, amend=options.amend))
-        rows |= done
-        problems += overtaken
+        rows |= _record(clinic, actor, some, problems, amend=options.amend)
     if problems:
         raise _refusal("Cases changed during the import. The other rows were recorded", problems)
     missed: list[UUID] = []
@@ -96,7 +96,9 @@ def import_results(clinic: Clinic, actor: Actor, *, data: bytes, options: Import
         shown = [key for key in some if options.dry_run or not rows[key].effect.records]
         audit_reads(clinic, actor, shown, action="case.listed")
         with clinic.db.read() as session:
-            missed += session.scalars(select(MissedCancer.case_id).where(MissedCancer.case_id.in_(some)))
+            missed += session.scalars(
+                select(Case.id).where(Case.id.in_(some), Case.missed_at.is_not(None).is_(True))
+            )
     recorded = sum(row.effect.records for row in rows.values())
     return ImportReport(
         dry_run=options.dry_run, recorded=recorded, missed_cancers=missed, rows=list(rows.values())
@@ -110,17 +112,20 @@ def _parts(matched: Matched, size: int) -> Iterator[Matched]:
 
 
 def _record(
-    actor: Actor, some: Matched, session: Session, *, amend: bool
-) -> tuple[dict[UUID, ImportedRow], list[TableError]]:
+    clinic: Clinic, actor: Actor, some: Matched, problems: list[TableError], *, amend: bool
+) -> dict[UUID, ImportedRow]:
     """Plans again under the lock, since someone may have recorded a result or erased a case meanwhile."""
-    problems: list[TableError] = []
-    session.execute(select(Case.id).where(Case.id.in_(some)).order_by(Case.id).with_for_update())
-    cases = _cases(session, actor, some)
-    rows = _plan(cases, some, problems, amend=amend)
-    for case_id, row in rows.items():
-        if row.effect.records:
-            add_result(session, actor, cases[case_id], some[case_id].result)
-    return rows, problems
+    time.sleep(_PAUSE_SECONDS)
+    with clinic.db.write() as session:
+        change = Change(session, actor, lesions_of(some))
+        rows = _plan(change.before, some, problems, amend=amend)
+        for case_id, row in rows.items():
+            state = change.state_of(case_id)
+            if row.effect.records:
+                amending = state.facts.specimens[-1] if row.effect is Effect.AMENDED else None
+                add_result(change, state.case, some[case_id].result, amending=amending)
+        change.save()
+    return rows
 
 
 def _read(data: bytes, problems: list[TableError]) -> list[Entry]:
@@ -142,29 +147,25 @@ def _match(clinic: Clinic, actor: Actor, entries: list[Entry], problems: list[Ta
     for entry in entries:
         with _noting(problems):
             first = matched.setdefault(matcher.case_for(entry), entry)
-            if first.result != entry.result:
+            if first.result.model_dump(exclude={"wording"}) != entry.result.model_dump(exclude={"wording"}):
                 raise entry.row.error(f"Row {first.row.line} gives the same case another result. Keep one.")
     return matched
 
 
-def _cases(session: Session, actor: Actor, some: Matched) -> dict[UUID, Case]:
-    return {case.id: case for case in session.scalars(cases_led_by(actor, [Case.id.in_(some)], []))}
-
-
 def _plan(
-    cases: dict[UUID, Case], some: Matched, problems: list[TableError], *, amend: bool
+    states: dict[UUID, CaseState], some: Matched, problems: list[TableError], *, amend: bool
 ) -> dict[UUID, ImportedRow]:
     rows = {}
     for case_id, entry in some.items():
         with _noting(problems):
-            rows[case_id] = _planned(entry, cases.get(case_id), amend=amend)
+            rows[case_id] = _planned(entry, states.get(case_id), amend=amend)
     return rows
 
 
-def _planned(entry: Entry, case: Case | None, *, amend: bool) -> ImportedRow:
-    if case is None:
+def _planned(entry: Entry, state: CaseState | None, *, amend: bool) -> ImportedRow:
+    if state is None:
         raise entry.row.error("The case has just been erased.")
-    lesion = case.lesion
+    case, lesion = state.case, state.case.lesion
     return ImportedRow.model_validate(
         {
             "row": entry.row.line,
@@ -174,25 +175,27 @@ def _planned(entry: Entry, case: Case | None, *, amend: bool) -> ImportedRow:
             "site": lesion.site,
             "side": lesion.side,
             "diagnosis": entry.result.diagnosis,
-            "effect": _effect(entry, case, amend=amend),
+            "effect": _effect(entry, state, amend=amend),
         }
     )
 
 
-def _effect(entry: Entry, case: Case, *, amend: bool) -> Effect:
-    standing = case.histology
-    if standing and _holds(standing, entry.result):
+def _effect(entry: Entry, state: CaseState, *, amend: bool) -> Effect:
+    specimens = state.facts.specimens
+    if any(_holds(specimen.result, entry.result) for specimen in specimens):
         return Effect.ALREADY_RECORDED
-    if not amend and any(_holds(earlier, entry.result) for earlier in case.histology_results):
+    if not amend and any(_holds(earlier, entry.result) for earlier in state.case.histology_results):
         return Effect.CORRECTED_SINCE
-    if objection := objection_to_result(case, entry.result.diagnosis):
-        raise entry.row.error(objection)
-    if standing and not amend:
-        differs = "diagnosis" if standing.diagnosis != entry.result.diagnosis else "report date or note"
+    if not specimens or (state.evidence.awaits_specimen and not amend):
+        return Effect.ADDED
+    if not amend:
+        differs = "diagnosis" if specimens[-1].diagnosis != entry.result.diagnosis else "report date or note"
         raise entry.row.error(
             f"The case has a result with another {differs}. To replace it, choose to amend."
         )
-    return Effect.AMENDED if standing else Effect.ADDED
+    if objection := objection_to_amending(state, specimens[-1], entry.result):
+        raise entry.row.error(objection)
+    return Effect.AMENDED
 
 
 def _holds(recorded: Histology, new: NewHistology) -> bool:

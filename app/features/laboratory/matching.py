@@ -11,10 +11,9 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.chart.access import visible_cases
-from app.chart.cases.models import Case
-from app.chart.patients.models import Lesion, Patient, Side
+from app.chart.models import Case, Lesion, Patient
 from app.features.laboratory.sheet import Entry
-from ml.vocabulary import Site
+from ml.vocabulary import Side, Site
 
 # The table's dates are the clinic's, whose time zone is not known: up to 12 hours behind UTC, or 14 ahead.
 _BEHIND, _AHEAD = timedelta(hours=12), timedelta(hours=14)

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from pydantic import ValidationError
 
-from app.chart.histology.models import Pathology
 from app.chart.schemas.histology import NewHistology
 from ml.tables.laboratory import LaboratorySheet
 from ml.tables.pathology.reading import NeedsPerson
@@ -50,17 +49,23 @@ def read_entry(row: Row, sheet: LaboratorySheet) -> Entry:
         warning = " It may be a cancer." if found.reading.may_be_cancer else ""
         cause = f"{quoted(found.wording)} needs a person. {found.reading.reason}{warning} {_ADVICE}"
         raise row.error(cause, column)
-    if found.reading.diagnosis.value not in list(Pathology):
-        raise row.error("A specimen with no residual tumour cannot be imported. Remove the row.", column)
     specimen = sheet.specimen(row)
     try:
         result = NewHistology(
-            diagnosis=Pathology(found.reading.diagnosis), reported_on=specimen.reported_on, note=found.note
+            diagnosis=found.reading.diagnosis,
+            invasion=found.reading.invasion,
+            breslow_mm=found.reading.breslow_mm,
+            margins=found.reading.margins,
+            wording=found.wording,
+            reported_on=specimen.reported_on,
+            note=found.note,
         )
     except ValidationError as error:
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ")
-        raise row.error(cause, sheet.columns.first(str(problem["loc"][0]))) from None
+        raise row.error(
+            cause, sheet.columns.first(str(problem["loc"][0])) if problem["loc"] else column
+        ) from None
     return Entry(
         row=row,
         result=result,

@@ -12,16 +12,15 @@ from sqlalchemy.orm import aliased
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.cases.models import Case, CaseAssessment
-from app.chart.histology.models import Histology, Pathology, stands
-from app.chart.patients.models import Lesion
-from app.features.models.evidence import of_usable_photo
+from app.chart.models import Case, CaseAssessment, Lesion
+from app.chart.terms import BENIGN, MALIGNANT
+from app.features.models.evidence import DIAGNOSED, of_usable_photo
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Unavailable
 from app.platform.spreadsheet import SpreadsheetWriter
 from ml.photos.decode import decode_reduced
 from ml.schemas.presentation import LesionExam, PatientProfile
-from ml.vocabulary import FINDINGS
+from ml.vocabulary import FINDINGS, Pathology
 
 TABLE_NAME = "labels.csv"
 _COLUMNS = (
@@ -44,7 +43,7 @@ def count_confirmed(clinic: Clinic) -> dict[Pathology, int]:
         counts = dict(
             session.execute(select(cases.c.diagnosis, func.count()).group_by(cases.c.diagnosis)).all()
         )
-    return {diagnosis: counts.get(diagnosis, 0) for diagnosis in Pathology}
+    return {diagnosis: counts.get(diagnosis, 0) for diagnosis in (*MALIGNANT, *BENIGN)}
 
 
 def export_confirmed(clinic: Clinic, actor: Actor) -> Iterator[bytes]:
@@ -67,12 +66,11 @@ def _confirmed() -> Select[CaseAssessment, Lesion, Pathology | None]:
         of_usable_photo(later),
     )
     return (
-        select(CaseAssessment, Lesion, Histology.diagnosis)
-        .select_from(Histology)
-        .join(Case, Case.id == Histology.case_id)
+        select(CaseAssessment, Lesion, Case.diagnosis)
+        .select_from(Case)
         .join(Lesion, Lesion.id == Case.lesion_id)
         .join(CaseAssessment, CaseAssessment.case_id == Case.id)
-        .where(stands(), of_usable_photo(CaseAssessment), ~superseded)
+        .where(DIAGNOSED, of_usable_photo(CaseAssessment), ~superseded)
     )
 
 
@@ -80,7 +78,7 @@ def _audited_cases(clinic: Clinic, actor: Actor) -> Iterator[Confirmed]:
     """In the order of their random ids, which tells nothing of when a patient came."""
     after = UUID(int=0)
     while True:
-        following = _confirmed().where(Histology.case_id > after).order_by(Histology.case_id)
+        following = _confirmed().where(Case.id > after).order_by(Case.id)
         with clinic.db.write() as session:
             cases = session.execute(following.limit(_CASES_AT_A_TIME)).all()
             for assessment, _, _ in cases:

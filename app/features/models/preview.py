@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from app.chart.cases.models import CaseAssessment
-from app.chart.histology.models import Histology, Pathology, stands
-from app.features.models.evidence import of_usable_photo
+from app.chart.models import Case, CaseAssessment
+from app.features.models.evidence import DIAGNOSED, of_usable_photo
 from app.features.models.schemas import CurvePoint, Effect, Preview, Proposal, Tally
 from app.platform.clinic import Clinic
 from app.platform.inference.active_model import ActiveModel
 from ml.schemas.assessment import Outcome, Scores
 from ml.schemas.thresholds import Thresholds, triage
+from ml.vocabulary import Pathology
 
 MOST_RESULTS = 20_000
 _CURVE = (0, 0.0025, 0.005, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
@@ -88,9 +88,9 @@ def _tally(lesions: Sequence[Scored], thresholds: Thresholds) -> Tally:
 def _confirmed(clinic: Clinic, version: str) -> list[Scored]:
     """Each case's last scores from this bundle. Another bundle's say nothing about these thresholds."""
     newest = (
-        select(Histology.case_id, Histology.diagnosis)
-        .where(stands())
-        .order_by(Histology.created_at.desc())
+        select(Case.id.label("case_id"), Case.diagnosis)
+        .where(DIAGNOSED)
+        .order_by(Case.diagnosed_at.desc())
         .limit(MOST_RESULTS)
         .subquery()
     )

@@ -11,7 +11,7 @@ from app.features.webhooks.subscriptions import find_webhook, webhook_view
 from app.platform.clinic import Clinic
 from app.platform.errors import NotFound
 from app.platform.jobs.job import start_after_commit
-from app.platform.outbox.events import add_delivery, make_due
+from app.platform.outbox.events import Event, add_delivery, make_due
 from app.platform.outbox.models import TEST_EVENT, Delivery, DeliveryStatus
 from app.platform.storage.paging import Page, fetch_page
 
@@ -21,7 +21,7 @@ def send_test_event(clinic: Clinic, actor: Actor, *, webhook_id: UUID) -> Delive
         find_webhook(session, webhook_id, lock=True)
         audit(session, actor, "webhook.tested", subject_id=webhook_id)
         return DeliveryView.model_validate(
-            add_delivery(session, webhook_id, TEST_EVENT, webhook_id=webhook_id)
+            add_delivery(session, webhook_id, Event(TEST_EVENT, {"webhook_id": webhook_id}))
         )
 
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from markupsafe import Markup
 
+from app.chart.formatting import histology_details, millimetres, probability, threshold
 from ml.vocabulary import Ethnicity, Geography
 
 _PROPER_NAMES: dict[str, str] = {
@@ -14,24 +15,6 @@ _PROPER_NAMES: dict[str, str] = {
     "fitzpatrick": "Skin type",
     "size_mm": "Size in mm",
 }
-
-
-def probability(value: float) -> str:
-    """A model's estimate. It is never certain, so it never reads 0% or 100%."""
-    if value < 0.001:
-        return "<0.1%"
-    if value > 0.99:
-        return ">99%"
-    # The thresholds for a likely benign result are a percent or two, so tenths decide outcomes.
-    return f"{value:.1%}" if value < 0.0995 else f"{value:.0%}"
-
-
-def threshold(value: float) -> str:
-    return f"{value * 100:.4g}%"
-
-
-def millimetres(size: float | None) -> str:
-    return f"{size:g} mm" if size else ""
 
 
 def percent(value: float, digits: int = 0) -> str:
@@ -70,5 +53,8 @@ def attributes(values: Mapping[str, object]) -> Markup:
 
 FILTERS = {
     f.__name__: f
-    for f in (probability, threshold, millimetres, percent, svg_percent, points, label, options, attributes)
+    for f in (
+        *(probability, threshold, millimetres, histology_details),
+        *(percent, svg_percent, points, label, options, attributes),
+    )
 }

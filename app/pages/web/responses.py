@@ -7,9 +7,8 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from app.chart.care.models import Action
-from app.chart.patients.models import Side
 from app.chart.risk_scale import explain_risk, scale_position
+from app.chart.terms import Action
 from app.http.cookies import csrf_token, set_cookie
 from app.http.dependencies import clinic_of
 from app.pages.web.assets import static_url
@@ -19,7 +18,20 @@ from app.platform.folders import TEMPLATES
 from ml.photos.decode import MAX_BYTES
 from ml.schemas.presentation import Concern
 from ml.tables.image_names import IMAGE_SUFFIXES
-from ml.vocabulary import CANCERS, DIAGNOSES, FINDINGS, Diagnosis, Ethnicity, Geography, Sex, Site
+from ml.vocabulary import (
+    CANCERS,
+    DIAGNOSES,
+    FINDINGS,
+    Diagnosis,
+    Ethnicity,
+    Geography,
+    Invasion,
+    Margins,
+    Pathology,
+    Sex,
+    Side,
+    Site,
+)
 
 _FLASH_COOKIE = "lesionwise_flash"
 
@@ -39,7 +51,10 @@ templates = Environment(
 )
 templates.filters.update(FILTERS)
 templates.globals.update(
-    {terms.__name__: terms for terms in (Action, Diagnosis, Ethnicity, Geography, Sex, Side, Site)},
+    {
+        terms.__name__: terms
+        for terms in (Action, Diagnosis, Ethnicity, Geography, Invasion, Margins, Pathology, Sex, Side, Site)
+    },
     static=static_url,
     query_with=query_with,
     bundle_in_use=lambda request: clinic_of(request).model.current().assessor.bundle,

@@ -1,5 +1,8 @@
 """The result for one file of many, as a line of JSON or a row of a table."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from pydantic import BaseModel
 
 from ml.schemas.assessment import Assessment
@@ -23,19 +26,25 @@ class FileResult(BaseModel):
         return self.model_dump_json(exclude={"error" if self.assessment else "assessment"})
 
     def as_row(self) -> dict[str, object]:
-        if (assessment := self.assessment) is None:
-            return {"file": self.file, "error": self.error}
-        bcc, image = assessment.bcc, assessment.image
-        scores = {"bcc_findings": bcc.findings, "bcc_image": bcc.image, "bcc_fused": bcc.fused}
-        if image:
-            scores |= {diagnosis.value: probability for diagnosis, probability in image.probabilities.items()}
-            scores |= {"cancer_risk": image.cancer_risk, "entropy": image.entropy}
-        return {
-            "file": self.file,
-            "outcome": assessment.outcome.value,
-            "refer_to_expert": str(assessment.refer_to_expert).lower(),
-            "reasons": " ".join(reason.code for reason in assessment.reasons),
-            "summary": assessment.summary,
-            "model_version": assessment.model_version,
-            **{name: round(score, 6) for name, score in scores.items() if score is not None},
+        return result_row(
+            self.file, self.assessment.model_dump(mode="json") if self.assessment else None, self.error
+        )
+
+
+def result_row(file: str, assessment: Mapping[str, Any] | None, error: str | None) -> dict[str, object]:
+    """`assessment` is as in JSON, whether fresh from the model or stored."""
+    if assessment is None:
+        return {"file": file, "error": error}
+    scores = {f"bcc_{source}": assessment["bcc"][source] for source in ("findings", "image", "fused")}
+    if image := assessment["image"]:
+        scores |= image["probabilities"] | {
+            "cancer_risk": assessment["cancer_risk"],
+            "entropy": image["entropy"],
         }
+    return {
+        "file": file,
+        **{name: assessment[name] for name in ("outcome", "summary", "model_version")},
+        "refer_to_expert": str(assessment["refer_to_expert"]).lower(),
+        "reasons": " ".join(reason["code"] for reason in assessment["reasons"]),
+        **{name: round(score, 6) for name, score in scores.items() if score is not None},
+    }

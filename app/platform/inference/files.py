@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from app.platform.inference.file_results import FileResult
-from app.platform.inference.known_facts import with_dicom_facts
+from app.platform.inference.known_facts import completed, dicom_facts
 from ml.photos.decode import MAX_BYTES, decode
 from ml.photos.photo import PhotoError
 from ml.schemas.presentation import Presentation
@@ -52,4 +52,6 @@ def _assess_file(assessor: Assessor, path: Path, presentation: Presentation) -> 
         return FileResult(file=name, error=f"The file cannot be read: {error.strerror}.")
     except PhotoError as error:
         return FileResult(file=name, error=error.message)
-    return FileResult(file=name, assessment=assessor.assess(photo, with_dicom_facts(presentation, photo)))
+    return FileResult(
+        file=name, assessment=assessor.assess(photo, completed(presentation, dicom_facts(photo)))
+    )

@@ -16,6 +16,7 @@ class EventType(StrEnum):
     ASSESSED = "case.assessed"
     REFERRED = "case.referred"
     REVIEWED = "case.reviewed"
+    CHANGED = "case.changed"
 
 
 class DeliveryStatus(StrEnum):

@@ -10,22 +10,10 @@ from sqlalchemy.schema import AddConstraint, DropConstraint
 from sqlalchemy.types import NullType, TypeEngine
 
 from app.platform.errors import Conflict
-from app.platform.storage.database import Database
 from app.platform.storage.migrate import revisions_of, upgrade
 from app.platform.storage.tables import UtcTime
 
 _ROWS_AT_A_TIME = 1000
-
-
-@contextmanager
-def snapshot(db: Database) -> Iterator[Connection]:
-    """A read-only transaction that sees one consistent state and blocks no writer."""
-    with db.engine.connect() as connection:
-        if db.is_sqlite:
-            connection.exec_driver_sql("BEGIN")
-        else:
-            connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
-        yield connection
 
 
 def copy_rows(source: Connection, target: Connection) -> dict[str, int]:

@@ -68,6 +68,16 @@ class Database:
         return self._without_transaction.connect()
 
     @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """A read-only transaction that sees one consistent state and blocks no writer."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            yield connection
+
+    @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction, durable when the block ends. Keep slow work outside it, and never nest it."""
         with self._one_writer, Session(self.engine, expire_on_commit=False) as session, session.begin():

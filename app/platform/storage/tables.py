@@ -2,11 +2,11 @@
 
 import enum
 from datetime import UTC, datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel
-from sqlalchemy import DateTime, Dialect, Enum, MetaData, SmallInteger, Text, TypeDecorator, event
+from sqlalchemy import DateTime, Dialect, Enum, MetaData, SmallInteger, Text, TypeDecorator, event, inspect
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -103,8 +103,11 @@ class AppendOnly(Record):
     """Part of the clinical record: corrected by adding a row, never by changing one."""
 
     __abstract__ = True
+    set_later: ClassVar[tuple[str, ...]] = ()  # columns that start as null and may be set once
 
 
 @event.listens_for(AppendOnly, "before_update", propagate=True)
 def _refuse_update(_mapper: object, _connection: object, row: AppendOnly) -> None:
-    raise TypeError(f"A row of {row.__tablename__} is never changed.")
+    for column in inspect(row).attrs:
+        if column.history.has_changes() and (column.key not in row.set_later or any(column.history.deleted)):
+            raise TypeError(f"A row of {row.__tablename__} is never changed.")

@@ -88,7 +88,7 @@ def test_a_retake_has_no_risks(api):
     client = api()
     case = new_case(client, image=blank_picture())
     valid(client.get(f"/fhir/RiskAssessment/{case['id']}"), 404)
-    assert codes(read(client, f"DiagnosticReport/{case['id']}")) == ["retake", "needs_retake"]
+    assert codes(read(client, f"DiagnosticReport/{case['id']}")) == ["retake", "needs_retake", "retake"]
 
 
 def test_a_report_is_signed_only_for_the_assessment_that_was_seen(api):
@@ -125,7 +125,7 @@ def test_a_cancer_never_reads_as_likely_benign(api, image_ending):
     assert codes(read(client, f"DiagnosticReport/{case['id']}"))[0] == "likely_benign"
     act(client, case, "histology", diagnosis="mel")
     report = read(client, f"DiagnosticReport/{case['id']}")
-    assert codes(report) == ["mel", "not_cleared", "needs_plan"]
+    assert codes(report) == ["mel", "not_cleared", "needs_plan", "cancer_on_histology"]
     assert report["conclusion"].startswith("Histology: melanoma")
     assessment = read(client, f"Observation/{case['id']}.assessment")
     assert assessment["valueCodeableConcept"]["coding"][0]["code"] == "not_cleared"

@@ -89,5 +89,5 @@ def test_a_clear_re_excision_does_not_take_the_cancer_off_the_record(desk):
     assert refused.json()["code"] == "cancer_on_record"
     table = {"file": ("results.csv", f"case_id,diagnosis\n{case_id},nevus\n")}
     assert "later specimen" in desk.client.post("/api/v1/histology/import?amend=true", files=table).text
-    case = desk.do(case_id, "histology", diagnosis="mel", note="No residual tumour.", amends=found)
+    case = desk.do(case_id, "histology", diagnosis="no_residual")
     assert (case["standing"]["cancer"], case["biopsy_planned_at"]) == (True, None)

@@ -5,7 +5,7 @@ from pypdf import PdfReader
 
 from tests.app.desk import in_days
 
-REASSURANCE = ("The model's summary.", "The model's advice.")
+REASSURANCE = ("The model's summary.", "No test rules out cancer.")
 DOUBTS = {
     "referred": lambda desk, case: desk.do(case, "referrals"),
     "expert wants a biopsy": lambda desk, case: desk.verdict(case, "biopsy"),
@@ -18,7 +18,7 @@ DOUBTS = {
     "cancer": lambda desk, case: desk.do(case, "histology", diagnosis="mel"),
     "cancer, then discharged": lambda desk, case: [
         DOUBTS["cancer"](desk, case),
-        desk.plan(case, "discharge"),
+        desk.plan(case, "discharge", note="Treated elsewhere."),
     ],
     "cancer at another visit": lambda desk, case: DOUBTS["cancer"](
         desk, desk.case("suspicious", follows=case)

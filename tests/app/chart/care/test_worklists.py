@@ -72,10 +72,10 @@ def test_a_recall_is_listed_near_its_date_and_ends_with_the_visit(desk):
 
 
 def test_a_list_is_paged_most_urgent_first_and_can_be_ones_own(desk, api):
-    retake = desk.case("suspicious", "retake", days_ago=9)
+    doubted = desk.do(desk.case("likely_benign", days_ago=9), "impressions", disagrees=True)["id"]
     urgent = [desk.case("suspicious", days_ago=days) for days in (2, 1)]
     listed = all_pages(desk.client, "/api/v1/worklists/plans", limit=1)
-    assert [case["id"] for case in listed] == [*urgent, retake]
+    assert [case["id"] for case in listed] == [*urgent, doubted]
     assert api().get("/api/v1/worklists/plans?mine=true").json()["items"] == []
     assert {work["count"] for work in api(own_cases_only=True).get("/api/v1/worklists").json()} == {0}
 

@@ -61,7 +61,9 @@ def test_entered_text_stays_text(browser_client):
     paths = [case, "/cases", "/queue", case.replace("cases", "queue"), f"{case}/report", f"{case}/note"]
     paths += ["/patients", f"/patients/{patient}", f"/lesions/{lesion}", f"/cases/new?patient_id={patient}"]
     pages = [client.get(path) for path in paths]
-    pages.append(client.post("/patients/known", data={"patient.identifier": MARKUP.upper()}))
+    pages.append(
+        client.post("/patients/known", data={"patient.identifier": MARKUP, "patient.issuer": "North"})
+    )
     for page in [*pages, client.post("/cases/search", data={"patient_identifier": MARKUP})]:
         assert MARKUP not in page.text
         assert html.escape(MARKUP) in page.text

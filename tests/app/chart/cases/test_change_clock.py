@@ -3,10 +3,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
 from uuid import UUID
 
-from app.chart.access import lock_case
-from app.chart.cases.reading import list_cases
-from app.chart.changes import record_change
-from app.chart.schemas.cases import CaseFilter
+from app.chart.changes import changing
+from app.chart.reading import list_cases
+from app.chart.schemas.entries import CaseFilter
 from app.platform.storage.tables import now
 from tests.samples import REFERRED, all_pages, blank_picture, new_case
 
@@ -17,8 +16,8 @@ def test_the_feed_does_not_pass_a_change_that_commits_late(api, clinic):
     since, stamped, may_commit = now(), threading.Event(), threading.Event()
 
     def change(case_id):
-        with clinic.db.write() as session:
-            record_change(session, client.actor, lock_case(session, client.actor, case_id), "case.reassessed")
+        with changing(clinic, client.actor, case_id) as (change, state):
+            change.record(state.case, "case.reassessed")
             if case_id == slow:
                 stamped.set()
                 may_commit.wait()

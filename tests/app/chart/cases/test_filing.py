@@ -4,9 +4,8 @@ import pytest
 from sqlalchemy import select
 
 from app.access.audit.models import AuditEvent
-from app.chart.histology.models import MissedCancer
 from tests.app.desk import in_days
-from tests.samples import new_case, picture
+from tests.samples import all_pages, new_case, picture
 
 
 def of(identifier, issuer=None):
@@ -58,12 +57,11 @@ def test_a_moved_case_takes_its_cancer_along_and_leaves_the_recall_due(desk):
     assert desk.lists_holding(earlier) == ["recalls"]
 
 
-def test_a_benign_visit_moved_onto_a_cancer_counts_as_a_miss(desk):
+def test_a_benign_visit_moved_onto_a_cancer_counts_as_a_miss(desk, api):
     visit, biopsied = desk.case("likely_benign", days_ago=90), desk.case("suspicious", patient="A")
     lesion = desk.do(biopsied, "histology", diagnosis="mel")["lesion"]
     assert not move(desk, visit, {"lesion_id": lesion["id"]}).json()["standing"]["reassuring"]
-    with desk.clinic.db.read() as session:
-        assert str(session.scalars(select(MissedCancer.case_id)).one()) == biopsied
+    assert [case["id"] for case in all_pages(api("admin"), "/api/v1/histology/missed-cancers")] == [biopsied]
 
 
 def test_a_quick_case_joins_a_lesion_unless_the_patient_differs(desk):
@@ -94,7 +92,8 @@ def test_a_benign_case_moved_to_a_childs_record_is_referred(desk, age, status):
 def test_a_benign_case_moved_onto_a_nail_lesion_is_referred(desk):
     lesion_id = desk.get(desk.case("retake", site="nail")).json()["lesion"]["id"]
     moved = move(desk, desk.case("likely_benign"), {"lesion_id": lesion_id}).json()
-    assert "this site (nail" in moved["referral"]["question"]
+    assert "this site (nail" in moved["standing"]["reasons"][0]["message"]
+    assert moved["status"] == "awaiting_review"
 
 
 def test_a_move_that_changes_nothing_is_audited_as_a_read(desk):

@@ -6,7 +6,7 @@ from PIL import Image
 from sqlalchemy import update
 
 from app.chart.cases.heat_maps import overlay_png
-from app.chart.cases.models import CaseAssessment, HeatMap
+from app.chart.models import CaseAssessment, HeatMap
 from ml.photos.decode import decode
 from tests.app.arranged import arranged_case
 from tests.samples import picture

@@ -8,8 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from app.chart.cases.models import Case, CaseAssessment
-from app.chart.patients.models import Patient
+from app.chart.models import Case, CaseAssessment, Patient
 from ml.vocabulary import DIAGNOSES
 from tests.ml.photos.samples import dicom, lesion
 from tests.samples import REFERRED, blank_picture, new_case, picture, post_case

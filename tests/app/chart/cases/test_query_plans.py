@@ -6,10 +6,10 @@ from uuid import uuid4
 import pytest
 from sqlalchemy import event
 
-from app.chart.cases.reading import list_cases
-from app.chart.patients.profile import profile_of_lesion, profile_of_patient
+from app.chart.loading import load_statements
+from app.chart.reading import list_cases
 from app.chart.review.queue import list_queue
-from app.chart.schemas.cases import CaseSearch, PatientIdentity
+from app.chart.schemas.entries import CaseSearch
 from app.chart.schemas.review import QueueFilter
 from tests.samples import REFERRED, blank_picture, new_case
 
@@ -54,7 +54,13 @@ def test_a_later_page_seeks_in_an_index_and_sorts_nothing(clinic, api, service, 
 
 def test_any_two_filters_are_both_sought_in_one_index(clinic, api):
     actor = api().actor
-    filters = {"mine": True, "status": "planned", "outcome": "likely_benign", "urgency": "urgent"}
+    filters = {
+        "mine": True,
+        "status": "planned",
+        "outcome": "likely_benign",
+        "urgency": "urgent",
+        "standing": "suspicious",
+    }
     for pair in combinations(filters.items(), 2):
         where = CaseSearch(**dict(pair))
         plan = plan_of(clinic, lambda where=where: list_cases(clinic, actor, where=where))
@@ -82,12 +88,7 @@ def test_a_search_starts_from_what_is_sought(clinic, api, where, also):
     assert not any(step.startswith("SCAN") for step in plan), plan
 
 
-@pytest.mark.parametrize(
-    ("profile_of", "whose"),
-    [(profile_of_patient, PatientIdentity(identifier="7")), (profile_of_lesion, uuid4())],
-)
-def test_a_patients_profile_is_sought_through_their_lesions(clinic, api, profile_of, whose):
-    actor = api().actor
-    with clinic.db.engine.connect() as connection:
-        plan = plan_of(clinic, lambda: profile_of(connection, actor, whose))
+def test_what_a_patients_cases_say_is_sought_through_their_lesions(clinic):
+    with clinic.db.read() as session:
+        plan = plan_of(clinic, lambda: load_statements(session, [uuid4()], but=[uuid4()]))
     assert not any(step.startswith("SCAN") for step in plan), plan

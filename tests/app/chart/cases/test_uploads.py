@@ -4,7 +4,7 @@ import json
 import pytest
 from sqlalchemy import func, select
 
-from app.chart.cases.models import Case
+from app.chart.models import Case
 from ml.photos.limits import MAX_BYTES
 from tests.samples import blank_picture, new_case, picture, post_case
 

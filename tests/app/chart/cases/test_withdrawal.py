@@ -18,12 +18,20 @@ def withdraw(desk, case_id, image_id):
 def test_withdrawing_a_wrong_retake_brings_back_the_result_that_it_hid(desk, image_ending):
     case = new_case(desk.client, image=image_ending("suspicious"))
     wrong = add(desk, case["id"], "retake", image_ending("likely_benign"))["image_id"]
-    desk.plan(case["id"], "discharge")
+    desk.plan(case["id"], "discharge", note="It looks benign now.")
     after = withdraw(desk, case["id"], wrong).json()
     assert (after["assessment"], after["images"]) == (case["assessment"], case["images"])
     assert (after["need"], after["signoff"]) == ("plan", "preliminary")
-    assert len(after["earlier_assessments"]) == 2
+    assert len(after["earlier_assessments"]) == 1
     assert desk.get(case["id"], f"/heat-map?image_id={wrong}").status_code == 404
+
+
+def test_the_photo_that_is_left_is_assessed_with_the_findings_entered_since(desk, image_ending):
+    case = new_case(desk.client, image=image_ending("likely_benign"))
+    wrong = add(desk, case["id"], "retake", picture(1))["image_id"]
+    desk.do(case["id"], "assessments", findings={"arborizing_telangiectasia": True})
+    after = withdraw(desk, case["id"], wrong).json()
+    assert (after["image_id"], after["standing"]["code"]) == (case["image_id"], "uncertain")
 
 
 def test_a_withdrawn_photo_is_served_nowhere_and_warns_nobody(desk):
@@ -48,9 +56,8 @@ def test_a_withdrawn_photo_is_not_exported_under_this_lesions_diagnosis(desk, im
     assert sum(name.endswith(".png") for name in archive.namelist()) == 1
 
 
-def test_a_case_keeps_one_photo_and_cannot_withdraw_anothers(desk):
+def test_a_case_cannot_withdraw_anothers_photo(desk):
     case, other = new_case(desk.client), new_case(desk.client)
-    assert withdraw(desk, case["id"], case["image_id"]).json()["code"] == "only_image"
     assert withdraw(desk, case["id"], other["image_id"]).status_code == 404
 
 

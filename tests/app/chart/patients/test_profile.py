@@ -5,15 +5,13 @@ from datetime import timedelta
 from uuid import UUID
 
 import pytest
-from sqlalchemy import event, update
+from sqlalchemy import update
 
-from app.chart.cases.follow_up import with_record
-from app.chart.cases.models import Case
-from app.chart.cases.photos import read_photo
-from app.chart.schemas.cases import NewCase
+from app.chart.models import Case
+from app.chart.rebuild import rebuild_charts
 from app.platform.storage.tables import now
 from tests.ml.photos.samples import dicom, lesion
-from tests.samples import blank_picture, new_case, picture
+from tests.samples import blank_picture, new_case
 
 BARE = {"patient": {"identifier": "A-17"}}
 
@@ -26,6 +24,7 @@ def backdate(clinic, case, days):
     with clinic.db.engine.begin() as connection:
         moved = update(Case).filter_by(id=UUID(case["id"]))
         connection.execute(moved.values(created_at=now() - timedelta(days=days)))
+    rebuild_charts(clinic)
 
 
 def reassess(client, case, **parts):
@@ -77,12 +76,12 @@ def test_what_is_entered_wins_and_only_the_gap_is_filled(api):
     assert (patient["age"], patient["fitzpatrick"]) == (19, 5)
 
 
-def test_nothing_comes_from_another_issuers_patient_or_from_cases_a_key_may_not_see(api):
+def test_nothing_comes_from_another_issuers_patient_and_a_key_is_shown_only_what_its_own_cases_say(api):
     case_of(api(), age=9, fitzpatrick=5)
     narrowed = api(own_cases_only=True)
-    for case in (case_of(api(), issuer="Elsewhere"), case_of(narrowed)):
+    for case, referred in ((case_of(api(), issuer="Elsewhere"), False), (case_of(narrowed), True)):
         assert (case["patient"]["age"], case["patient"]["fitzpatrick"]) == (None, None)
-        assert not case["assessment"]["refer_to_expert"]
+        assert case["assessment"]["refer_to_expert"] == referred
     case_of(narrowed, age=10)
     assert case_of(narrowed)["patient"]["age"] == 10
 
@@ -119,20 +118,11 @@ def test_a_birthday_does_make_a_child_an_adult(api):
     assert case_of(client)["patient"]["age"] == 18
 
 
-def test_forms_offer_what_the_record_holds_though_the_newest_case_is_bare(api, browser_client):
+def test_forms_show_what_the_record_holds_though_the_newest_case_is_bare(api, browser_client):
     case_of(api(), age=9, fitzpatrick=5)
     bare = case_of(api(own_cases_only=True))
     browser = browser_client()
     for query in ({"patient_id": bare["patient"]["id"]}, {"lesion_id": bare["lesion"]["id"]}):
-        assert 'value="9"' in browser.get("/cases/new", params=query).text
-
-
-@pytest.mark.parametrize(
-    ("patient", "statements"),
-    [({}, 0), ({"identifier": "A-17", "age": 0, "fitzpatrick": 2}, 0), ({"identifier": "A-17"}, 1)],
-)
-def test_an_upload_reads_the_record_once_and_only_when_it_needs_to(api, clinic, patient, statements):
-    actor, run = api().actor, []
-    event.listen(clinic.db.engine, "before_cursor_execute", lambda *call: run.append(call))
-    with_record(clinic, actor, NewCase(patient=patient), read_photo(picture()))
-    assert len(run) == statements
+        page = browser.get("/cases/new", params=query).text
+        assert "9 y · Fitzpatrick V" in page
+        assert 'value="9"' not in page  # or it would pass for something said in the new case

@@ -22,12 +22,13 @@ def test_the_queue_is_by_urgency_then_age(api, clinic):
     assert count_queue(clinic, client.actor).waiting == 3
 
 
-def test_a_waiting_case_can_only_become_more_urgent(api):
+def test_a_corrected_concern_takes_its_urgency_back_but_not_the_request(api):
     client = api()
     case = new_case(client, REFERRED, blank_picture())
     url = f"/api/v1/cases/{case['id']}/assessments"
     worse, milder = (client.post(url, json=entry).json() for entry in (WORRIED, {"concern": {}}))
-    assert [each["referral"]["urgency"] for each in (case, worse, milder)] == ["soon", "urgent", "urgent"]
+    assert [each["referral"]["urgency"] for each in (case, worse, milder)] == ["soon", "urgent", "soon"]
+    assert milder["referral"]["due_at"] == case["referral"]["due_at"]
     assert milder["status"] == "awaiting_review"
 
 

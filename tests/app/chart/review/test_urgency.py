@@ -1,25 +1,37 @@
 import pytest
 
-from app.chart.review.urgency import Urgency, urgency_of
-from ml.schemas.assessment import Assessment, ImageResult, Outcome
+from app.chart.models import CaseAssessment, StoredResult
+from app.chart.models.documents import StoredScores
+from app.chart.rules.referral import urgency_of
 from ml.schemas.presentation import Concern
 from ml.vocabulary import DIAGNOSES
+from tests.samples import new_case
+from tests.scripted import scripted_picture
+
+
+@pytest.fixture
+def database_url():
+    return None
 
 
 @pytest.mark.parametrize(
-    ("probabilities", "cannot_rule_out", "concern", "expected"),
+    ("probabilities", "concern", "expected"),
     [
-        ({"mel": 0.06, "scc": 0.06}, ["nv"], {}, Urgency.URGENT),
-        ({"mel": 0.02}, ["nv", "mel"], {}, Urgency.URGENT),
-        ({}, ["nv"], {"melanoma_features": True}, Urgency.URGENT),
-        ({"bcc": 0.9}, ["bcc"], {}, Urgency.SOON),
-        ({}, ["nv"], {"bleeding": True}, Urgency.SOON),
-        ({"mel": 0.02}, ["nv"], {"asks_expert": True}, Urgency.ROUTINE),
+        ({"mel": 0.06, "scc": 0.06}, {}, "urgent"),
+        ({}, {"melanoma_features": True}, "urgent"),
+        ({"bcc": 0.9}, {}, "soon"),
+        ({}, {"bleeding": True}, "soon"),
+        ({"mel": 0.02}, {}, "routine"),
     ],
 )
-def test_possible_melanoma_or_scc_comes_first(probabilities, cannot_rule_out, concern, expected):
-    image = ImageResult.model_construct(
-        probabilities=dict.fromkeys(DIAGNOSES, 0) | probabilities, cannot_rule_out=cannot_rule_out
+def test_possible_melanoma_or_scc_comes_first(api, probabilities, concern, expected):
+    case = new_case(api(), {"concern": concern | {"asks_expert": True}}, scripted_picture(**probabilities))
+    assert case["referral"]["urgency"] == expected
+
+
+def test_an_unlikely_melanoma_that_cannot_be_ruled_out_is_urgent():
+    image = StoredScores(
+        probabilities=dict.fromkeys(DIAGNOSES, 0) | {"mel": 0.02}, cannot_rule_out=["nv", "mel"]
     )
-    assessment = Assessment.model_construct(outcome=Outcome.UNCERTAIN, image=image)
-    assert urgency_of(assessment, Concern(**concern)) is expected
+    assessment = CaseAssessment(result=StoredResult.model_construct(image=image))
+    assert urgency_of(assessment, Concern(), doubted=True) == "urgent"

@@ -113,3 +113,19 @@ def test_a_search_seeks_in_an_index_and_sorts_nothing(clinic, api, where, seeks,
         ((*_, step),) = connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", parameters)
     assert step.startswith("SEARCH")
     assert seeks in step
+
+
+def test_a_moved_cases_past_stays_in_the_trail_of_the_patient_it_was_under(api):
+    admin = api("admin")
+    case = new_case(admin, {"patient": {"identifier": "A"}})
+    path = f"/api/v1/cases/{case['id']}"
+    admin.get(path)
+    moved = admin.put(f"{path}/filing", json={"patient": {"identifier": "B"}}).json()
+    admin.get(f"{path}/note")
+    trails = [all_pages(admin, "/api/v1/audit", patient_id=each["patient"]["id"]) for each in (case, moved)]
+    assert [
+        {event["action"] for event in trail if event["action"].startswith("case.")} for trail in trails
+    ] == [
+        {"case.created", "case.viewed"},
+        {"case.refiled", "case.report_made"},
+    ]

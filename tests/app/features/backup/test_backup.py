@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import delete, text
 
 from app.access.local.password_links import issue_first_admin_link
-from app.chart.cases.models import Case
+from app.chart.models import Case
 from app.features.backup import backup as backups
 from app.features.backup.backup import back_up, restore
 from app.features.backup.backup_folder import BackupFolder

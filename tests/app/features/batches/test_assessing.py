@@ -6,6 +6,7 @@ from uuid import UUID
 import pytest
 from sqlalchemy import select, update
 
+from app.chart.models import Patient
 from app.features.batches import assessing
 from app.features.batches.assessing import MAX_TRIES, assess_next
 from app.features.batches.ending import prune_batches
@@ -23,6 +24,7 @@ from tests.app.features.batches.sending import (
 )
 from tests.receivers import eventually
 from tests.samples import all_pages, new_case, picture
+from tests.scripted import picture_ending
 
 TWO = {"a.jpg": picture(1), "b.jpg": picture(2)}
 TABLE = """Clinic list
@@ -142,7 +144,7 @@ def test_erasure_takes_names_and_waiting_images_too(api, clinic):
 def test_a_patient_erased_during_the_assessment_does_not_come_back(api, clinic, monkeypatch):
     batch = new_batch(admin := api("admin"), {"a.jpg": picture()}, "image_id,mrn\na,A-1")
     with clinic.db.read() as session:
-        patient_id = session.scalar(select(BatchFile.patient_id))
+        patient_id = session.scalar(select(Patient.id))
     create_case = assessing.create_case
 
     def erase_first(*arguments, **options):
@@ -173,3 +175,26 @@ def test_the_results_never_call_a_proven_cancer_likely_benign(desk, image_ending
     results = desk.client.get(f"/api/v1/batches/{batch['id']}/results.csv").text
     assert "not_cleared" in results
     assert "likely_benign" not in results
+
+
+def test_a_childs_age_or_a_dark_skin_type_on_a_later_row_reaches_the_patients_other_images(api, clinic):
+    files = {f"{number}.jpg": picture_ending("likely_benign", number) for number in range(1, 8)}
+    table = "file,mrn,age,fitzpatrick\n1,ab1,,\n2,B,,\n3,,,\n4,AB1,9,\n5,B,40,2\n6,C,,\n7,C,,6"
+    batch = new_batch(client := api(), files, table)
+    finish(clinic, batch)
+    codes = {name: file["case"]["standing"]["code"] for name, file in files_of(client, batch).items()}
+    assert [name for name, code in codes.items() if code == "likely_benign"] == ["2.jpg", "3.jpg", "5.jpg"]
+
+
+def test_an_erasure_takes_the_rows_that_name_the_patient_and_none_of_anothers(api, clinic):
+    admin = api("admin")
+    batch = new_batch(admin, {"misfiled.jpg": picture()}, "image_id,mrn\nmisfiled,A\nabsent,later")
+    finish(clinic, batch)
+    misfiled = files_of(admin, batch)["misfiled.jpg"]["case"]
+    admin.put(
+        f"/api/v1/cases/{misfiled['id']}/filing", json={"patient": {"identifier": "B"}}
+    ).raise_for_status()
+    for case in (misfiled, new_case(admin, {"patient": {"identifier": "LATER"}})):
+        erase(admin, f"/api/v1/patients/{case['patient']['id']}")
+    with clinic.db.read() as session:
+        assert session.scalars(select(BatchFile.name)).all() == ["misfiled.jpg"]

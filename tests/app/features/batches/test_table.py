@@ -48,13 +48,6 @@ def test_identifiers_keep_their_zeros_and_issuer(heading):
     assert (unknown.patient, unknown.error) == (None, None)
 
 
-def test_a_childs_age_or_a_dark_skin_type_on_a_later_row_reaches_the_patients_other_images():
-    table = "file,mrn,age,fitzpatrick\n1,A,,\n2,B,,\n3,,,\n4,A,9,6\n5,B,40,2\n6,,9,6\n7,A,10,4"
-    patients = [entry.new.patient for entry in matched(table, "1.jpg", "2.jpg", "3.jpg", *"4567")]
-    facts = [(patient.age, patient.fitzpatrick) for patient in patients]
-    assert facts == [(9, 6), (None, None), (None, None), (9, 6), (40, 2), (9, 6), (10, 4)]
-
-
 def test_two_columns_for_the_side_must_agree():
     filled, contradicted = matched("file,side,laterality\n1,,left\n2,right,L", "1.jpg", "2.jpg")
     assert filled.new.lesion.side == "left"
@@ -71,10 +64,6 @@ def test_a_second_series_of_identifiers_is_neither_mixed_in_nor_dropped():
     both, second_only = matched("file,NHS No,Hospital No\n1,943,H1\n2,944,", "1.jpg", "2.jpg")
     assert both.patient == ("H1", None)
     assert 'but "NHS No" does' in second_only.error
-
-
-def test_a_childs_age_reaches_the_same_identifier_in_another_letter_case():
-    assert matched("file,mrn,age\n1,ab1,\n2,AB1,9", "1.jpg", "2.jpg")[0].new.patient.age == 9
 
 
 def test_a_column_that_may_name_patients_is_asked_about_and_the_answer_is_used():

@@ -55,7 +55,7 @@ def test_turnaround_and_second_reads(admin, add):
         add("likely_benign", second_read=True, verdict=verdict)
     shown = figures(admin)
     overall, urgent, soon, _ = shown["turnaround"]
-    assert (urgent["median_minutes"], urgent["ninetieth_percentile_minutes"]) == (720, 2880)
+    assert (urgent["median_minutes"], urgent["ninetieth_percentile_minutes"]) == (720, 2448)
     assert [counted(each["on_time"]) for each in (overall, urgent, soon)] == [(4, 5), (2, 3), (0, 0)]
     assert [wait["answers"] for wait in shown["waits"]] == [3, 0, 1, 1, 0, 0]
     assert counted(shown["second_reads"]["escalated"]) == (1, 2)
@@ -94,11 +94,12 @@ def test_only_the_periods_rows_are_read(clinic):
     event.listen(clinic.db.engine, "before_cursor_execute", lambda *call: queries.append(call[2:4]))
     read_dashboard(clinic, query=DashboardQuery())
     over_cases = [query for query in queries if "cases" in query[0] or "referrals" in query[0]]
-    assert len(over_cases) == 6
+    assert len(over_cases) == 8
     with clinic.db.engine.connect() as connection:
         for statement, parameters in over_cases:
             plan = [
                 step[-1] for step in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", parameters)
             ]
-            assert "_at>? AND" in plan[0], plan
+            of_all_time = "missed_at" in statement or "feared_discharge_at" in statement
+            assert ("_at>?" if of_all_time else "_at>? AND") in plan[0], plan
             assert not any(step.startswith("SCAN") for step in plan), plan

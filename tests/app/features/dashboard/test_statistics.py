@@ -22,7 +22,8 @@ def test_the_stability_index_ignores_size_and_measures_shift():
 
 def test_quantiles_of_counted_values():
     counts = Counter({60: 1, 5: 6, 20: 3})
-    assert [quantile(counts, share) for share in (0.5, 0.9, 1)] == [5, 20, 60]
+    assert [quantile(counts, share) for share in (0.5, 0.9, 1)] == [5, 24, 60]
+    assert quantile(Counter([10, 2400]), 0.5) == 1205
     assert quantile(Counter(), 0.5) is None
 
 

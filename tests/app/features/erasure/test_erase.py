@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import delete, event, func, select
 from sqlalchemy.exc import OperationalError
 
-from app.chart.patients.models import Patient
+from app.chart.models import Patient
 from app.features.batches.assessing import assess_next
 from app.features.erasure import erase as erasing
 from app.features.erasure import leftovers
@@ -93,7 +93,8 @@ def test_only_the_audit_fact_is_left_of_a_patient(clinic, api, receiver):
         *(each for case in cases for each in (case["id"], case["lesion"]["id"])),
     ]
     assert files_holding(clinic, *secrets)
-    assert {"batch_files", "webhook_deliveries"} <= tables_holding(clinic, *ids)
+    assert "batch_files" in tables_holding(clinic, IDENTIFIER)
+    assert "webhook_deliveries" in tables_holding(clinic, *ids)
     extent = admin.get(f"/api/v1/patients/{ids[0]}/erasure").json()
     assert (extent["lesions"], extent["cases"], extent["images"]) == (3, 3, 5)
 
@@ -106,6 +107,26 @@ def test_only_the_audit_fact_is_left_of_a_patient(clinic, api, receiver):
     succeeds(admin.get(f"/api/v1/cases/{bystander['id']}/image"))
     (fact,) = all_pages(admin, "/api/v1/audit", action="patient.erased")
     assert (fact["actor"]["id"], fact["subject"]["id"]) == (str(admin.actor.id), ids[0])
+
+
+def test_two_patients_stay_warned_of_an_image_that_a_third_also_had(api):
+    admin = api("admin")
+    erased, one, other = (
+        new_case(admin, {"patient": {"identifier": name}}) for name in (IDENTIFIER, "B", "C")
+    )
+    succeeds(erase_patient(admin, erased))
+    warned = [admin.get(f"/api/v1/cases/{case['id']}").json()["warnings"] for case in (one, other)]
+    assert [[warning["case_id"] for warning in each] for each in warned] == [[other["id"]], [one["id"]]]
+
+
+def test_a_follow_up_forgets_what_an_erased_case_said(desk, api):
+    erased = desk.case("suspicious")
+    follow_up = desk.case("likely_benign", follows=erased)
+    succeeds(api("admin").post(f"/api/v1/cases/{erased}/erasure", json={"confirmation": erased[:8]}))
+    assert (desk.get(follow_up).json()["standing"]["code"], desk.lists_holding(follow_up)) == (
+        "likely_benign",
+        [],
+    )
 
 
 def test_a_case_with_no_patient_is_erased_alone(clinic, api):

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 from sqlalchemy import text
 
-from app.chart.access import lock_case
-from app.chart.changes import record_change
+from app.chart.changes import changing
 from app.features.laboratory import importing
 from app.platform.errors import Unavailable
 from app.platform.storage.tables import now
@@ -181,15 +180,15 @@ def all_nevi(cases):
 
 def before_second_write(monkeypatch, happen):
     """Each row gets a transaction of its own."""
-    write, writes = importing.giving_way, iter([None, happen])
+    write, writes = importing._record, iter([None, happen])
 
-    def interrupted(*arguments):
+    def interrupted(*arguments, **options):
         if event := next(writes, None):
             event()
-        return write(*arguments)
+        return write(*arguments, **options)
 
     monkeypatch.setattr(importing, "_WRITTEN_AT_A_TIME", 1)
-    monkeypatch.setattr(importing, "giving_way", interrupted)
+    monkeypatch.setattr(importing, "_record", interrupted)
 
 
 def test_an_import_that_was_cut_short_is_finished_by_the_same_file(client, add, monkeypatch):
@@ -215,17 +214,18 @@ def test_a_result_recorded_during_an_import_stands_and_is_named(client, add, mon
 
 
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
-def test_an_import_gives_way_to_the_holder_of_a_row_who_waits_for_the_clock(client, clinic, add, monkeypatch):
+def test_an_import_that_waits_for_a_chart_does_not_hold_up_its_holder(client, clinic, add, monkeypatch):
     first, visit = add(), add()
     other_visit = UUID(add(follows=visit))
-    has_clock, add_result = threading.Event(), importing.add_result
-    monkeypatch.setattr(importing, "add_result", lambda *given: (add_result(*given), has_clock.set()))
-    with ThreadPoolExecutor(1) as pool, clinic.db.write() as session:
-        session.execute(text("SET LOCAL lock_timeout = '20s'"))
-        held = lock_case(session, client.actor, other_visit)
+    writing, record = threading.Event(), importing._record
+    monkeypatch.setattr(
+        importing, "_record", lambda *given, **named: (writing.set(), record(*given, **named))[1]
+    )
+    with ThreadPoolExecutor(1) as pool, changing(clinic, client.actor, other_visit) as (change, state):
+        change.session.execute(text("SET LOCAL lock_timeout = '20s'"))
         response = pool.submit(send, client, f"case_id,diagnosis\n{first},nv\n{visit},mel\n")
-        assert has_clock.wait(20)
-        record_change(session, client.actor, held, "case.answer_seen")
+        assert writing.wait(20)
+        change.record(state.case, "case.answer_seen")
     assert response.result().status_code == 200
     assert recorded(client) == {first: "nv", visit: "mel"}
 

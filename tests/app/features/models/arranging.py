@@ -5,7 +5,7 @@ from uuid import UUID
 
 from sqlalchemy import update
 
-from app.chart.cases.models import CaseAssessment
+from app.chart.models import CaseAssessment
 from ml.schemas.assessment import Outcome
 from ml.serving.bundle import load_bundle, seal_bundle
 from tests.samples import new_case

@@ -7,7 +7,7 @@ from sqlalchemy import delete, update
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from app.chart import changes
-from app.chart.patients.models import Patient
+from app.chart.models import Patient
 from app.features.webhooks.delivering import MAX_WEBHOOKS, RETRY_AFTER, deliver_next, prune_deliveries
 from app.platform.outbox.models import Delivery
 from app.platform.storage.tables import now
@@ -52,9 +52,10 @@ def test_a_cases_life_is_announced_signed_and_with_ids_only(admin, subscribe):
         ("case.assessed", {"case_id": case["id"], "assessment_id": case["assessment_id"]}),
         ("case.referred", {"case_id": case["id"], "referral_id": referral["id"]}),
         ("case.reviewed", {"case_id": case["id"], "verdict_id": referral["verdicts"][0]["id"]}),
+        ("case.changed", {"case_id": case["id"]}),
     ]
     assert [set(event) for event in reviews.events()] == [{"type", "timestamp", "data"}]
-    assert [delivery["status"] for delivery in target.log()] == ["delivered"] * 3
+    assert [delivery["status"] for delivery in target.log()] == ["delivered"] * 4
     headers, body = target.requests[0]
     with pytest.raises(WebhookVerificationError):
         Webhook(reviews.secret).verify(body, headers)
@@ -70,14 +71,14 @@ def test_a_follow_up_that_meets_a_recall_is_announced_as_itself(admin, subscribe
 
 
 def test_a_change_that_is_rolled_back_announces_nothing(admin, subscribe, monkeypatch):
-    target, announce = subscribe(), changes.announce_changes
+    target, announce = subscribe(), changes.publish
 
-    def announce_and_fail(session):
-        announce(session)
+    def announce_and_fail(session, events):
+        announce(session, events)
         session.flush()
         raise RuntimeError
 
-    monkeypatch.setattr(changes, "announce_changes", announce_and_fail)
+    monkeypatch.setattr(changes, "publish", announce_and_fail)
     assert post_case(admin).status_code == 500
     assert target.log() == []
 

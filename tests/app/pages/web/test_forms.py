@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 from starlette.datastructures import FormData
 
-from app.chart.schemas.cases import NewCase
+from app.chart.schemas.entries import NewCase
 from app.pages.web.forms import Fields
 from app.platform.errors import Invalid
 

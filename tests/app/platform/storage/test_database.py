@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 from sqlalchemy import select, text
 
-from app.chart.patients.models import Patient
+from app.chart.models import Patient
 from app.platform.storage.database import Database
 
 

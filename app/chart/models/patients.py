@@ -1,19 +1,11 @@
-from enum import StrEnum
 from unicodedata import normalize
 from uuid import UUID
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.chart.histology.models import Pathology
 from app.platform.storage.tables import Record
-from ml.vocabulary import Site
-
-
-class Side(StrEnum):
-    LEFT = "left"
-    RIGHT = "right"
-    MIDLINE = "midline"
+from ml.vocabulary import Side, Site
 
 
 def search_key(identifier: str) -> bytes:
@@ -21,8 +13,12 @@ def search_key(identifier: str) -> bytes:
     return normalize("NFC", identifier.casefold()).encode()
 
 
+def identity_key(identifier: str, issuer: str | None) -> str:
+    return f"{search_key(identifier).decode()}\n{issuer or ''}"
+
+
 class Patient(Record):
-    """Only an identity. Age and the rest belong to each assessment, as they were at the time."""
+    """Only an identity. Age and skin type are derived from what the patient's cases say."""
 
     __tablename__ = "patients"
     __table_args__ = (UniqueConstraint("identifier", "issuer"), Index(None, "created_at", "id"))
@@ -34,14 +30,20 @@ class Patient(Record):
     )
 
 
+class NamesPatient:
+    """For a row outside the chart that names a patient, who may have no record yet. Erasure deletes it."""
+
+    patient_key: Mapped[str | None] = mapped_column(index=True)  # from `identity_key`
+
+
 class Lesion(Record):
     """Every case has one. A quick case's lesion has no patient."""
 
     __tablename__ = "lesions"
 
     patient_id: Mapped[UUID | None] = mapped_column(ForeignKey("patients.id", ondelete="CASCADE"), index=True)
-    site: Mapped[Site | None]
     side: Mapped[Side | None]
-    cancer: Mapped[Pathology | None]  # found in any of its cases; derived by `record_change`
+    label: Mapped[str | None]
+    site: Mapped[Site | None]  # derived from what its cases say
 
     patient: Mapped[Patient | None] = relationship(lazy="joined")

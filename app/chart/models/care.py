@@ -1,43 +1,17 @@
 from datetime import date
-from enum import StrEnum
 from uuid import UUID
 
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.access.accounts.models import Account
+from app.chart.terms import MALIGNANT, Action
 from app.platform.storage.tables import AppendOnly
-from ml.vocabulary import Diagnosis
-
-
-class Action(StrEnum):
-    DISCHARGE = "discharge"
-    MONITOR = "monitor"
-    BIOPSY = "biopsy"
-    EXCISE = "excise"
-    TREAT = "treat"
-    REFER_ONWARD = "refer_onward"
-
-    @property
-    def label(self) -> str:
-        return "Treat without histology" if self is Action.TREAT else self.replace("_", " ").capitalize()
-
-    @property
-    def takes_specimen(self) -> bool:
-        return self in (Action.BIOPSY, Action.EXCISE)
-
-
-class Need(StrEnum):
-    """What a case asks of its clinician now."""
-
-    CANCER_PLAN = "cancer_plan"
-    PLAN = "plan"
-    ANSWER = "answer"
-    RETAKE = "retake"
+from ml.vocabulary import Diagnosis, Invasion, Margins, Pathology
 
 
 class Plan(AppendOnly):
-    """A case's last plan stands."""
+    """Replaces the case's plan before it."""
 
     __tablename__ = "plans"
     __table_args__ = (UniqueConstraint("case_id", "number"),)
@@ -69,3 +43,38 @@ class Impression(AppendOnly):
     note: Mapped[str]
 
     author: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
+
+
+class Histology(AppendOnly):
+    """A result for one specimen. It amends that specimen's result before it."""
+
+    __tablename__ = "histology"
+    __table_args__ = (UniqueConstraint("case_id", "number"),)
+
+    case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"))
+    number: Mapped[int]
+    specimen: Mapped[int]  # counted from 1 within the case
+    recorded_by_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
+    diagnosis: Mapped[Pathology | None]  # None withdraws the specimen
+    invasion: Mapped[Invasion | None]
+    breslow_mm: Mapped[float | None]
+    margins: Mapped[Margins | None]
+    wording: Mapped[str]
+    reported_on: Mapped[date | None]
+    note: Mapped[str]
+
+    recorded_by: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def is_cancer(self) -> bool:
+        return self.diagnosis in MALIGNANT
+
+
+class Acknowledgement(AppendOnly):
+    """Someone has read a verdict or a histology result."""
+
+    __tablename__ = "acknowledgements"
+
+    case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
+    author_id: Mapped[UUID | None] = mapped_column(ForeignKey("accounts.id"))  # None if a migration added it
+    subject_id: Mapped[UUID]

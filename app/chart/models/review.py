@@ -1,12 +1,11 @@
 from datetime import datetime
-from enum import StrEnum
 from uuid import UUID
 
 from sqlalchemy import ForeignKey, Index, TextClause, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.access.accounts.models import Account
-from app.chart.review.urgency import Urgency
+from app.chart.terms import Decision, Urgency
 from app.platform.storage.tables import AppendOnly, Ranked, Record, Table, now
 from ml.vocabulary import Diagnosis
 
@@ -17,16 +16,15 @@ def _index_where(condition: TextClause, name: str, *columns: str, unique: bool =
     return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
 
 
-class Decision(StrEnum):
-    DISCHARGE = "discharge"
-    MONITOR = "monitor"
-    SEE_IN_PERSON = "see_in_person"
-    BIOPSY = "biopsy"
-    NEW_PHOTO = "new_photo"
+class ReviewRequest(AppendOnly):
+    """A person asked for an expert, or the case was picked for a second read."""
 
-    @property
-    def label(self) -> str:
-        return self.replace("_", " ").capitalize()
+    __tablename__ = "review_requests"
+
+    case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
+    author_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
+    question: Mapped[str]
+    second_read: Mapped[bool]
 
 
 class Verdict(AppendOnly):
@@ -40,12 +38,14 @@ class Verdict(AppendOnly):
     diagnosis: Mapped[Diagnosis | None]
     note: Mapped[str]
     blind: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # The case was known to be outside the model's evidence, such as a child's, when this was given.
+    outside_evidence: Mapped[bool] = mapped_column(server_default=false())
 
     reviewer: Mapped[Account] = relationship(lazy="joined")
 
 
 class Referral(Record):
-    """In the queue until it has a verdict. A case has at most one that is open."""
+    """A case's place in the queue. It is derived until a verdict answers it, and then stays as it is."""
 
     __tablename__ = "referrals"
     __table_args__ = (
@@ -58,7 +58,6 @@ class Referral(Record):
     )
 
     case_id: Mapped[UUID] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
-    referrer_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
     question: Mapped[str]
     urgency: Mapped[Urgency] = mapped_column(Ranked(Urgency))
     due_at: Mapped[datetime]
@@ -67,7 +66,7 @@ class Referral(Record):
     answered_at: Mapped[datetime | None]
     second_read: Mapped[bool] = mapped_column(default=False, server_default=false())
 
-    claimant: Mapped[Account | None] = relationship(foreign_keys=claimant_id, lazy="joined")
+    claimant: Mapped[Account | None] = relationship(lazy="joined")
     verdicts: Mapped[list[Verdict]] = relationship(
         order_by=Verdict.number, lazy="selectin", passive_deletes="all"
     )

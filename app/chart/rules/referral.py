@@ -1,0 +1,109 @@
+"""Whether a case needs an expert, and how soon."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from app.chart.models import CaseAssessment, Impression, ReviewRequest, Verdict
+from app.chart.rules.facts import CaseFacts, model_outcome, model_reasons
+from app.chart.rules.timeline import Timeline
+from app.chart.terms import Decision, Urgency
+from ml.schemas.assessment import Outcome
+from ml.schemas.presentation import Concern
+from ml.serving.decision import CLINICAL_REASONS
+from ml.vocabulary import CANCERS, Diagnosis
+
+_FAST_CANCERS = (Diagnosis.MEL, Diagnosis.SCC)
+_POSSIBLE = 0.1
+
+Signal = tuple[datetime, Urgency]  # something that makes a case this urgent, and when it became known
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A case's claim to a place in the queue."""
+
+    question: str
+    second_read: bool
+    signals: list[Signal]
+
+    def due_at(self, queued_at: datetime) -> datetime:
+        return min(max(at, queued_at) + urgency.time_allowed for at, urgency in self.signals)
+
+
+def waiting_for_expert(timeline: Timeline, facts: CaseFacts, reason_codes: set[str]) -> Waiting | None:
+    """`reason_codes` are the reasons that hold now. A case waits while any ground for it is unanswered."""
+    last = facts.answers[-1] if facts.answers else None
+
+    def is_new(assessment: CaseAssessment) -> bool:
+        return last is None or timeline.known_since(facts, assessment) > last.first.created_at
+
+    wants_photo = last is not None and last.verdict.decision is Decision.NEW_PHOTO
+    scored = (each for each in facts.assessments if each.outcome is not Outcome.RETAKE)
+    for_a_reason = (
+        any(model_reasons(each) and is_new(each) for each in scored)
+        or (not reason_codes.isdisjoint(CLINICAL_REASONS) and is_new(facts.assessment))
+        or ("outside_evidence" in reason_codes and not (last and last.first.outside_evidence))
+    )
+    unanswered = _requests_since(facts, last and last.first.created_at)
+    photo_came = wants_photo and _has_new_photo(facts)
+    if facts.withdrawn or not (for_a_reason or unanswered or photo_came):
+        return None
+    # Asking for another photo answers no question, so the question returns with the case.
+    settled = [
+        each.first.created_at for each in facts.answers if each.verdict.decision is not Decision.NEW_PHOTO
+    ]
+    requests = _requests_since(facts, max(settled, default=None))
+    return Waiting(
+        question="\n\n".join(dict.fromkeys(each.question for each in requests if each.question)),
+        second_read=not (for_a_reason or photo_came) and all(each.second_read for each in unanswered),
+        signals=list(urgency_signals(timeline, facts, reason_codes, waiting=True)),
+    )
+
+
+def _has_new_photo(facts: CaseFacts) -> bool:
+    """Since the expert last answered."""
+    return facts.verdict is not None and any(
+        image.created_at > facts.verdict.created_at and image.id == facts.assessment.image_id
+        for image in facts.images
+    )
+
+
+def urgency_signals(
+    timeline: Timeline, facts: CaseFacts, reason_codes: set[str], *, waiting: bool
+) -> Iterator[Signal]:
+    """Every photo that stands counts, so a milder or unusable one lowers nothing."""
+    yield facts.case.created_at, Urgency.ROUTINE
+    for assessment in facts.assessments:
+        if waiting or assessment.result.image or assessment is facts.assessment:
+            still_ticked = set(assessment.entered.concern) & set(facts.entered.concern)
+            doubted = bool(reason_codes) or model_outcome(assessment) is not Outcome.LIKELY_BENIGN
+            concern = Concern(**dict(still_ticked))
+            yield timeline.known_since(facts, assessment), urgency_of(assessment, concern, doubted=doubted)
+    opinions: list[Impression | Verdict] = [*facts.impressions, *(each.verdict for each in facts.answers)]
+    for opinion in opinions:
+        if opinion.diagnosis in CANCERS:
+            yield opinion.created_at, Urgency.URGENT
+    if timeline.cancer and timeline.specimen:
+        yield timeline.specimen.received_at, Urgency.URGENT
+
+
+def urgency_of(assessment: CaseAssessment, concern: Concern, *, doubted: bool) -> Urgency:
+    """Urgent if melanoma or SCC is possible; soon if another cancer is, or the photo told nothing."""
+    image = assessment.result.image
+
+    def possible(diagnoses: tuple[Diagnosis, ...]) -> bool:
+        if image is None or not doubted:
+            return False
+        probability = sum(image.probabilities[diagnosis] for diagnosis in diagnoses)
+        return probability >= _POSSIBLE or not set(diagnoses).isdisjoint(image.cannot_rule_out)
+
+    if possible(_FAST_CANCERS) or concern.melanoma_features or concern.suspects_malignancy:
+        return Urgency.URGENT
+    if possible(CANCERS) or image is None or concern.changing or concern.bleeding:
+        return Urgency.SOON
+    return Urgency.ROUTINE
+
+
+def _requests_since(facts: CaseFacts, moment: datetime | None) -> list[ReviewRequest]:
+    return [each for each in facts.case.review_requests if moment is None or each.created_at > moment]
