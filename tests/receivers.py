@@ -1,4 +1,4 @@
-"""Webhook targets on loopback. No test can deliver anywhere else, whatever address it makes up."""
+"""Targets on loopback. No test can deliver anywhere else, whatever address it makes up."""
 
 import socket
 import threading
@@ -8,19 +8,20 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from app.features.webhooks import sending
+from app.platform.outbound import sending
 
 OPEN_PORTS = set()
 
 
 class Receiver(ThreadingHTTPServer):
-    """Keeps each request's headers and body. It answers with `status` while `answering` is set."""
+    """Keeps each request's headers and body. It answers with `status` and `body` while `answering` is set."""
 
     def __init__(self, status, headers, tls):
         super().__init__(("127.0.0.1", 0), Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.status, self.answer_headers, self.requests = status, headers, []
+        self.body = b""
         self.url = f"http://127.0.0.1:{self.server_port}/hook"
         self.answering = threading.Event()
         self.answering.set()
@@ -28,7 +29,7 @@ class Receiver(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.requests.append((dict(self.headers), body))
         self.server.answering.wait()
         with suppress(OSError):
@@ -36,6 +37,9 @@ class Handler(BaseHTTPRequestHandler):
             for header in self.server.answer_headers.items():
                 self.send_header(*header)
             self.end_headers()
+            self.wfile.write(self.server.body)
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass

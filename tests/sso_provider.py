@@ -1,5 +1,6 @@
 """pyop, an OpenID Connect provider that shares no code with our client, on loopback. It enforces PKCE."""
 
+import time
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
@@ -19,7 +20,7 @@ KEY = RSAKey(key=RSA.generate(2048), kid="one", alg="RS256", use="sig")
 LOGIN_FORM = '<form method="post"><input name="person" aria-label="Person"><button>Authorize</button></form>'
 
 
-def endpoints(provider, paths):
+def endpoints(provider, paths, id_claims):
     app = FastAPI()
 
     @app.middleware("http")
@@ -34,7 +35,11 @@ def endpoints(provider, paths):
 
     @app.post("/token")
     async def token(request: Request):
-        return provider().handle_token_request((await request.body()).decode(), request.headers).to_dict()
+        def claims(person, _client):
+            return {"auth_time": int(time.time()), **id_claims[person]}
+
+        body = (await request.body()).decode()
+        return provider().handle_token_request(body, request.headers, claims).to_dict()
 
     @app.get("/userinfo")
     def userinfo(request: Request):
@@ -51,8 +56,9 @@ def endpoints(provider, paths):
 def running_provider(monkeypatch):
     """Apps created meanwhile use it. It sends people back only to addresses in `callbacks`."""
     people, paths, callbacks = {}, [], ["http://testserver/login/sso/callback"]
+    id_claims = {}
     with ExitStack() as running:
-        url = running.enter_context(serving(endpoints(lambda: provider, paths)))
+        url = running.enter_context(serving(endpoints(lambda: provider, paths, id_claims)))
         configuration = {
             "issuer": "https://id.example.org",  # pyop wants https here, so the real one is set below
             "authorization_endpoint": f"{url}/authorize",
@@ -71,7 +77,8 @@ def running_provider(monkeypatch):
         for name, value in settings.items():
             monkeypatch.setenv(f"LESIONWISE_OIDC_{name}", value)
 
-        def add_person(name, email, verified=True):
-            people[name] = {"email": email, "email_verified": verified}
+        def add_person(name, email, verified=True, **in_id_token):
+            people[name] = {"email": email} | ({} if verified is None else {"email_verified": verified})
+            id_claims[name] = in_id_token | ({"email": email} if "xms_edov" in in_id_token else {})
 
         yield SimpleNamespace(paths=paths, callbacks=callbacks, add_person=add_person, stop=running.close)

@@ -34,13 +34,13 @@ def list_clients(clinic: ThisClinic, _actor: Admin) -> list[ClientView]:
 
 @router.post("/clients", status_code=201)
 def register_client(clinic: ThisClinic, actor: Admin, new: NewClient) -> ClientView:
-    """Register a system by its public keys. The `id` in the answer is its `client_id`."""
+    """Register a system by its public keys, or their address. The `id` in the answer is its `client_id`."""
     return clients.register_client(clinic, actor, new=new)
 
 
 @router.patch("/clients/{client_id}")
 def replace_client_keys(clinic: ThisClinic, actor: Admin, client_id: UUID, new: ClientKeys) -> ClientView:
-    """Replace the client's key set, and end its tokens."""
+    """Replace the client's key set or its address, and end its tokens."""
     return clients.replace_keys(clinic, actor, client_id=client_id, new=new)
 
 

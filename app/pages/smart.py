@@ -54,6 +54,6 @@ def revoke_client(request: Request, clinic: ThisClinic, actor: Admin, client_id:
 
 def _pasted_keys(form: Fields) -> Any:
     try:
-        return from_json(form.text("jwks").strip())
+        return from_json(form.text("jwks").strip() or "null")
     except ValueError as error:
         raise Invalid(f"This is not JSON: {error}.", field="jwks") from None

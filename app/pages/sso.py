@@ -9,34 +9,29 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from app.access.sso.logins import sign_in_as
+from app.access.sso.logins import StaleSignOn, max_age, sign_in_as
 from app.access.sso.provider import AuthorizationRequest, Provider
 from app.http.cookies import set_cookie
 from app.http.dependencies import ThisClinic
-from app.http.logins import ThisCaller, safe_redirect_path, set_login_cookies
+from app.http.logins import BROWSER_COOKIE, ThisCaller, safe_redirect_path, set_login_cookies
 from app.http.permissions import PUBLIC
 from app.http.routing import page_router
 from app.http.urls import public_url
 from app.pages.web.responses import redirect
+from app.platform.clinic import Clinic
 from app.platform.errors import Forbidden, NotFound
 
 router = page_router()
 CALLBACK_PATH = "/login/sso/callback"
 _ATTEMPT_COOKIE = "lesionwise_sso_attempt"
 _ATTEMPT_LIFETIME = timedelta(minutes=15)
-# After a logout or a timeout, the provider's own login must not let the next person at this computer in.
-_USED_COOKIE = "lesionwise_sso_used"
 
 
 @router.get("/login/sso", dependencies=[PUBLIC])
-async def start_sign_on(request: Request, next: str = "/") -> Response:
-    attempt = AuthorizationRequest(next=safe_redirect_path(next))
-    url = await _provider(request).authorization_url(
-        attempt, callback=public_url(request, CALLBACK_PATH), ask_again=_USED_COOKIE in request.cookies
-    )
-    response = RedirectResponse(url, 303)
-    set_cookie(request, response, _ATTEMPT_COOKIE, urlencode(asdict(attempt)), lasts=_ATTEMPT_LIFETIME)
-    return response
+async def start_sign_on(request: Request, clinic: ThisClinic, next: str = "/") -> Response:
+    # Clinic computers are shared, so where anyone has logged in before, the provider is to ask who this is.
+    prompt = "login" if BROWSER_COOKIE in request.cookies else ""
+    return await _to_provider(request, clinic, AuthorizationRequest(safe_redirect_path(next), prompt))
 
 
 @router.get(CALLBACK_PATH, dependencies=[PUBLIC])
@@ -48,11 +43,24 @@ async def finish_sign_on(
         raise Forbidden("The sign-on was cancelled, or the provider refused it.", code="sso_refused")
     attempt = _attempt_of(request, state)
     identity = await provider.identify(attempt, callback=public_url(request, CALLBACK_PATH), code=code)
-    token = await run_in_threadpool(sign_in_as, clinic, identity, caller)
+    try:
+        token = await run_in_threadpool(sign_in_as, clinic, identity, caller)
+    except StaleSignOn:
+        if attempt.prompt:
+            raise
+        return await _to_provider(request, clinic, AuthorizationRequest(attempt.next, "login"))
     response = redirect(request, safe_redirect_path(attempt.next))
     response.delete_cookie(_ATTEMPT_COOKIE)
-    set_cookie(request, response, _USED_COOKIE, "yes")
     return set_login_cookies(request, response, caller, token)
+
+
+async def _to_provider(request: Request, clinic: Clinic, attempt: AuthorizationRequest) -> Response:
+    url = await _provider(request).authorization_url(
+        attempt, callback=public_url(request, CALLBACK_PATH), max_age=max_age(clinic)
+    )
+    response = RedirectResponse(url, 303)
+    set_cookie(request, response, _ATTEMPT_COOKIE, urlencode(asdict(attempt)), lasts=_ATTEMPT_LIFETIME)
+    return response
 
 
 def _provider(request: Request) -> Provider:
@@ -63,7 +71,7 @@ def _provider(request: Request) -> Provider:
 
 
 def _attempt_of(request: Request, state: str) -> AuthorizationRequest:
-    kept = dict(parse_qsl(request.cookies.get(_ATTEMPT_COOKIE, "")))
+    kept = dict(parse_qsl(request.cookies.get(_ATTEMPT_COOKIE, ""), keep_blank_values=True))
     complete = kept.keys() == {field.name for field in fields(AuthorizationRequest)}
     if not (complete and compare_digest(state.encode(), kept["state"].encode())):
         raise Forbidden("This sign-on took too long or began elsewhere. Try again.", code="sso_expired")

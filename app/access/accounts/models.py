@@ -54,7 +54,8 @@ class SmartClient(Account):
 
     __mapper_args__ = {"polymorphic_identity": "client"}  # noqa: RUF012
 
-    jwks: Mapped[dict[str, Any]] = mapped_column(JSON(none_as_null=True), nullable=True)
+    jwks: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    jwks_url: Mapped[str | None]  # in place of `jwks`
     scope: Mapped[str] = mapped_column(nullable=True)
 
 

@@ -33,7 +33,7 @@ def replace_keys(clinic: Clinic, actor: Actor, *, client_id: UUID, new: ClientKe
     """Ends the client's tokens, in case an old key was stolen."""
     with clinic.db.write() as session:
         client = _find_client(session, client_id)
-        client.jwks = new.jwks
+        client.jwks, client.jwks_url = new.jwks, new.jwks_url
         session.execute(update(AccessToken).filter_by(client_id=client_id).values(expires_at=now()))
         audit(session, actor, "client.keys_replaced", subject_id=client.id)
         return ClientView.model_validate(client)

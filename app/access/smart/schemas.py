@@ -1,11 +1,12 @@
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints, model_validator
 
 from app.access.accounts.actor import AccountName, Actor
 from app.access.smart.scopes import Scope
 from app.access.smart.signatures import public_key_set
+from app.platform.outbound.targets import SecureUrl
 from app.platform.schemas import Label
 from ml.schemas.presentation import InputModel
 
@@ -25,7 +26,16 @@ KeySet = Annotated[
 
 
 class ClientKeys(InputModel):
-    jwks: KeySet
+    jwks_url: SecureUrl | None = Field(
+        None, description="Where it publishes its key set, in place of `jwks`."
+    )
+    jwks: KeySet | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.jwks is None) == (self.jwks_url is None):
+            raise ValueError("Give either the address of the key set or the key set itself.")
+        return self
 
 
 class NewClient(ClientKeys):
@@ -39,7 +49,8 @@ class ClientView(AccountName):
 
     scope: str
     own_cases_only: bool
-    jwks: dict[str, Any]
+    jwks: dict[str, Any] | None
+    jwks_url: str | None
     created_at: datetime
     disabled_at: datetime | None
 

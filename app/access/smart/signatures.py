@@ -2,10 +2,12 @@
 
 import json
 import time
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
+from app.access.smart.key_sets import published_keys
 from app.platform.errors import AppError
+from app.platform.outbound.sending import SendingFailed
 
 ALGORITHMS = ["RS384", "ES384"]
 MAX_ASSERTION_SECONDS = 300
@@ -33,31 +35,47 @@ def public_key_set(jwks: dict[str, Any]) -> dict[str, Any]:
     return {"keys": signing}
 
 
-def claimed_client(assertion: str) -> UUID:
-    """The client id in the assertion, before its signature is verified."""
+class KeySource(NamedTuple):
+    """What was registered: a key set, or its address."""
+
+    jwks: dict[str, Any] | None
+    jwks_url: str | None
+
+
+def unverified(assertion: str) -> tuple[dict[str, Any], str]:
+    """The header and the issuer, before the signature is verified."""
     from joserfc.errors import JoseError
     from joserfc.jws import extract_compact
 
     try:
-        return UUID(str(json.loads(extract_compact(assertion.encode()).payload)["iss"]))
+        parts = extract_compact(assertion.encode())
+        return {**parts.headers()}, str(json.loads(parts.payload)["iss"])
     except (JoseError, ValueError, LookupError, TypeError, RecursionError):
+        raise InvalidClient("Send a signed JWT with an iss.") from None
+
+
+def claimed_client(assertion: str) -> UUID:
+    try:
+        return UUID(unverified(assertion)[1])
+    except ValueError:
         raise InvalidClient("client_assertion must be a signed JWT whose iss is the client_id.") from None
 
 
-def verified_jti(assertion: str, *, client_id: UUID, jwks: Any, audience: str) -> str:
+def verified_jti(assertion: str, *, keys: KeySource, audience: str, subject: str | None = None) -> str:
     from joserfc import jwt
     from joserfc.errors import JoseError
     from joserfc.jwk import KeySet
 
+    header, _ = unverified(assertion)
+    if "jku" in header and header["jku"] != keys.jwks_url:
+        raise InvalidClient("The jku header must be the registered address of the key set.")
+    jwks: Any = _published(keys.jwks_url, header.get("kid")) if keys.jwks_url else keys.jwks
     try:
         token = jwt.decode(assertion, KeySet.import_key_set(jwks), ALGORITHMS)
     except (JoseError, ValueError, TypeError):
         raise InvalidClient("Sign with RS384 or ES384, and a registered key named by kid.") from None
-    if "jku" in token.header:
-        raise InvalidClient("Keys are never fetched, so leave out the jku header.")
     expected = jwt.JWTClaimsRegistry(
         leeway=CLOCK_SKEW_SECONDS,
-        sub={"essential": True, "value": str(client_id)},
         aud={"essential": True, "value": audience},
         exp={"essential": True},
         jti={"essential": True},
@@ -65,12 +83,24 @@ def verified_jti(assertion: str, *, client_id: UUID, jwks: Any, audience: str) -
     try:
         expected.validate(token.claims)
     except JoseError as error:
-        raise InvalidClient(
-            f"{error.description}. The aud must be {audience}, and sub the client_id."
-        ) from None
+        raise InvalidClient(f"{error.description}. The aud must be {audience}.") from None
+    if subject and token.claims.get("sub") != subject:
+        raise InvalidClient("The 'sub' must be the client_id.")
     if token.claims["exp"] > time.time() + MAX_ASSERTION_SECONDS + CLOCK_SKEW_SECONDS:
         raise InvalidClient("The assertion must expire within five minutes.")
     return ascii(token.claims["jti"])
+
+
+def _published(url: str, kid: object) -> dict[str, Any]:
+    """A published set may also hold keys for other uses, which are passed over."""
+    try:
+        named = [key for key in published_keys(url, kid=kid) if kid in (None, key.get("kid"))]
+    except SendingFailed as failure:
+        raise InvalidClient(f"The registered key set could not be fetched. {failure}") from None
+    try:
+        return public_key_set({"keys": named})
+    except ValueError as fault:
+        raise InvalidClient(f"The published set has no usable key with this kid. {fault}") from None
 
 
 def _public_key(given: dict[str, Any]) -> dict[str, Any]:

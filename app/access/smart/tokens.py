@@ -12,7 +12,7 @@ from app.access.smart import scopes
 from app.access.smart.clients import lock_client
 from app.access.smart.models import AccessToken
 from app.access.smart.schemas import IssuedToken, TokenHolder
-from app.access.smart.signatures import InvalidClient, claimed_client, verified_jti
+from app.access.smart.signatures import InvalidClient, KeySource, claimed_client, verified_jti
 from app.platform.clinic import Clinic
 from app.platform.errors import AppError
 from app.platform.storage.tables import now
@@ -37,14 +37,15 @@ def issue_token(clinic: Clinic, *, assertion: str, audience: str, requested: str
     client_id = claimed_client(assertion)
     # Verified before the write begins, so that a stranger cannot keep the database busy.
     with clinic.db.read() as session:
-        jwks = session.scalar(select(SmartClient.jwks).filter_by(id=client_id, disabled_at=None))
-    if jwks is None:
-        raise InvalidClient("This client is unknown or revoked.")
-    jti_hash = hash_token(verified_jti(assertion, client_id=client_id, jwks=jwks, audience=audience))
+        registered = select(SmartClient.jwks, SmartClient.jwks_url).filter_by(id=client_id, disabled_at=None)
+        if (found := session.execute(registered).first()) is None:
+            raise InvalidClient("This client is unknown or revoked.")
+    keys = KeySource(*found)
+    jti_hash = hash_token(verified_jti(assertion, keys=keys, audience=audience, subject=str(client_id)))
     token = TOKEN_PREFIX + new_token()
     with clinic.db.write() as session:
         client = lock_client(session, client_id)
-        if client is None or client.jwks != jwks:
+        if client is None or (client.jwks, client.jwks_url) != keys:
             raise InvalidClient("This client's keys have just been replaced.")
         if session.scalar(select(AccessToken.id).filter_by(client_id=client_id, jti_hash=jti_hash)):
             raise InvalidClient("This jti has been used. Sign a new assertion.")

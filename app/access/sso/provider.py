@@ -1,11 +1,11 @@
 """OpenID Connect's authorization code flow, with PKCE, state and nonce, through Authlib."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from json import JSONDecodeError
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from app.access.accounts.credentials import new_token
 from app.access.sso.settings import SsoSettings
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from authlib.integrations.starlette_client import StarletteOAuth2App
 
 _TIMEOUT_SECONDS = 10
+# Microsoft Entra ID sends only the second: the address is in a domain that the user's own tenant has proved.
+_VERIFYING = ("email_verified", "xms_edov")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class AuthorizationRequest:
     """The secrets of one sign-on, which the browser keeps in a cookie until it returns from the provider."""
 
     next: str
+    prompt: str = ""  # "login" tells the provider not to rely on its own earlier login
     state: str = field(default_factory=new_token)
     nonce: str = field(default_factory=new_token)
     verifier: str = field(default_factory=new_token)
@@ -32,6 +35,7 @@ class Identity:
     issuer: str
     subject: str
     verified_email: str | None
+    auth_time: float  # when the provider last checked the person, in seconds since 1970
 
 
 class Provider:
@@ -56,17 +60,15 @@ class Provider:
             },
         )
 
-    async def authorization_url(
-        self, attempt: AuthorizationRequest, *, callback: str, ask_again: bool
-    ) -> str:
-        """With `ask_again`, the provider must not rely on its own earlier login."""
+    async def authorization_url(self, attempt: AuthorizationRequest, *, callback: str, max_age: int) -> str:
         with _translating_errors():
             started = await self._client.create_authorization_url(
                 callback,
                 state=attempt.state,
                 nonce=attempt.nonce,
                 code_verifier=attempt.verifier,
-                prompt="login" if ask_again else None,
+                prompt=attempt.prompt or None,
+                max_age="0" if attempt.prompt else str(max_age),
             )
         return str(started["url"])
 
@@ -76,11 +78,19 @@ class Provider:
             claims = token["userinfo"] = await self._client.parse_id_token(token, nonce=attempt.nonce)
             if claims is None:
                 raise _refusal("no ID token")
-            if "email_verified" not in claims and "userinfo_endpoint" in self._client.server_metadata:
+            if not (auth_time := claims.get("auth_time")):
+                raise _refusal("the ID token has no auth_time")
+            if not claims.keys() & _VERIFYING and "userinfo_endpoint" in self._client.server_metadata:
                 claims = await self._client.userinfo(token=token)  # some providers keep the ID token minimal
-        email = str(claims.get("email", "")) if claims.get("email_verified") is True else ""
-        # ASCII only: str.lower would turn a look-alike, such as the Kelvin sign, into someone else's letter.
-        return Identity(self.settings.issuer, str(claims["sub"]), email.encode().lower().decode() or None)
+        return Identity(self.settings.issuer, str(claims["sub"]), verified_email(claims), auth_time)
+
+
+def verified_email(claims: Mapping[str, Any]) -> str | None:
+    """Never an address that the provider merely holds: at some, anyone can enter any."""
+    verified = next((claims[name] for name in _VERIFYING if name in claims), False)
+    email = str(claims.get("email", "")) if verified is True else ""
+    # ASCII only: str.lower would turn a look-alike, such as the Kelvin sign, into someone else's letter.
+    return email.encode().lower().decode() if email and email.isprintable() else None
 
 
 def configured_provider() -> Provider | None:

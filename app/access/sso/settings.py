@@ -1,10 +1,9 @@
 from typing import Self
-from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+from app.platform.outbound.targets import is_secure
 
 
 class SsoSettings(BaseSettings):
@@ -21,7 +20,6 @@ class SsoSettings(BaseSettings):
     def _check(self) -> Self:
         if bool(self.issuer) != bool(self.client_id):
             raise ValueError("Set both LESIONWISE_OIDC_ISSUER and LESIONWISE_OIDC_CLIENT_ID, or neither.")
-        url = urlsplit(self.issuer)
-        if self.issuer and url.scheme != "https" and not (url.scheme == "http" and url.hostname in _LOOPBACK):
+        if self.issuer and not is_secure(self.issuer):
             raise ValueError("LESIONWISE_OIDC_ISSUER must begin with https://.")
         return self

@@ -1,27 +1,21 @@
-"""The background job that sends what is due, and backs off from a target that fails."""
+"""The background job that sends what is due."""
 
-import random
 from datetime import timedelta
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, delete, exists, select
 
-from app.features.webhooks.schemas import DeliveryAttempt, Event
-from app.features.webhooks.sending import send
+from app.features.webhooks.schemas import Event
 from app.features.webhooks.signing import signed_headers
 from app.platform.clinic import Clinic
 from app.platform.jobs.job import Job
+from app.platform.outbound.sending import send
 from app.platform.outbox.models import Delivery, DeliveryStatus, Webhook
+from app.platform.outbox.retrying import attempt, record_attempt
 from app.platform.storage.tables import now
 
 MAX_WEBHOOKS = 16
-RETRY_AFTER = (
-    *(timedelta(seconds=seconds) for seconds in (5, 15, 60)),
-    *(timedelta(minutes=minutes) for minutes in (5, 30)),
-    *(timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)),
-)
 KEPT_FOR = timedelta(days=30)
-_ATTEMPTS_KEPT = 30
 _PRUNED_AT_ONCE = 1000
 
 
@@ -32,10 +26,10 @@ def deliver_next(clinic: Clinic, webhook_id: UUID) -> bool:
     if found is None:
         return False
     webhook, delivery = found
-    attempt = _attempt(webhook, delivery)
+    made = attempt(lambda: _post(webhook, delivery))
     with clinic.db.write() as session:
         if current := session.get(Delivery, delivery.id, with_for_update=True):  # unless erased meanwhile
-            _record(current, attempt)
+            record_attempt(current, made)
     return True
 
 
@@ -43,7 +37,7 @@ def _is_due() -> ColumnElement[bool]:
     return (Delivery.webhook_id == Webhook.id) & (Delivery.next_attempt_at <= now()) & ~Webhook.paused
 
 
-def _attempt(webhook: Webhook, delivery: Delivery) -> DeliveryAttempt:
+def _post(webhook: Webhook, delivery: Delivery) -> int:
     event = Event.model_validate(
         {"type": delivery.type, "timestamp": delivery.created_at, "data": delivery.data}
     )
@@ -52,20 +46,7 @@ def _attempt(webhook: Webhook, delivery: Delivery) -> DeliveryAttempt:
     if webhook.old_secret and webhook.old_secret_until and now() < webhook.old_secret_until:
         keys.append(webhook.old_secret)
     headers = signed_headers(keys, message_id=str(delivery.id), sent_at=now(), body=body)
-    return send(
-        webhook.url, {"Content-Type": "application/json", "User-Agent": "Lesionwise", **headers}, body
-    )
-
-
-def _record(delivery: Delivery, attempt: DeliveryAttempt) -> None:
-    delivery.attempts = [*delivery.attempts, attempt.model_dump(mode="json")][-_ATTEMPTS_KEPT:]
-    if attempt.error is None:
-        delivery.status, delivery.next_attempt_at = DeliveryStatus.DELIVERED, None
-    elif delivery.failures < len(RETRY_AFTER):
-        delivery.next_attempt_at = now() + RETRY_AFTER[delivery.failures] * random.uniform(1, 1.1)
-        delivery.failures += 1
-    else:
-        delivery.status, delivery.next_attempt_at = DeliveryStatus.FAILED, None
+    return send("POST", webhook.url, {"Content-Type": "application/json", **headers}, body).status
 
 
 def prune_deliveries(clinic: Clinic) -> None:

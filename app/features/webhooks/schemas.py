@@ -4,8 +4,9 @@ from uuid import UUID
 
 from pydantic import AfterValidator, Field, HttpUrl
 
-from app.features.webhooks.targets import check_url
+from app.platform.outbound.targets import check_url
 from app.platform.outbox.models import DeliveryStatus, EventType
+from app.platform.outbox.retrying import DeliveryAttempt
 from app.platform.schemas import View
 from app.platform.storage.paging import Paging
 from ml.schemas.presentation import InputModel
@@ -55,13 +56,6 @@ class Event(View):
     type: str = Field(examples=[EventType.ASSESSED])
     timestamp: datetime = Field(description="When it happened.")
     data: dict[str, UUID] = Field(description="`case_id`, and the new assessment, referral or verdict's id.")
-
-
-class DeliveryAttempt(View):
-    at: datetime
-    milliseconds: int
-    status_code: int | None = Field(description="Null if there was no answer.")
-    error: str | None = Field(description="Null if it was delivered.")
 
 
 class DeliveryView(View):

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.platform.jobs.job import start_after_commit
-from app.platform.outbox.models import Delivery, DeliveryStatus, Webhook
+from app.platform.outbox.models import Delivery, DeliveryStatus, Outgoing, Webhook
 from app.platform.storage.tables import now
 
 # A second server may be deleting the webhook, and that must not fail the upload.
@@ -41,6 +41,6 @@ def add_delivery(session: Session, webhook_id: UUID, event: Event) -> Delivery:
     return delivery
 
 
-def make_due(session: Session, delivery: Delivery) -> None:
+def make_due(session: Session, delivery: Outgoing) -> None:
     delivery.status, delivery.next_attempt_at, delivery.failures = DeliveryStatus.PENDING, now(), 0
     start_after_commit(session)

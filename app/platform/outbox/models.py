@@ -38,7 +38,18 @@ class Webhook(Leased):
     old_secret_until: Mapped[datetime | None]
 
 
-class Delivery(Record):
+class Outgoing(Record):
+    """Something to deliver, which is tried until it arrives or is given up on."""
+
+    __abstract__ = True
+
+    status: Mapped[DeliveryStatus]
+    next_attempt_at: Mapped[datetime | None]  # set while it is pending
+    failures: Mapped[int]  # since it was last asked for
+    attempts: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+
+
+class Delivery(Outgoing):
     """One event for one target. Its id is the `webhook-id` of every attempt."""
 
     __tablename__ = "webhook_deliveries"
@@ -52,7 +63,3 @@ class Delivery(Record):
     case_id: Mapped[UUID | None] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
     type: Mapped[str]
     data: Mapped[dict[str, str]] = mapped_column(JSON)
-    status: Mapped[DeliveryStatus]
-    next_attempt_at: Mapped[datetime | None]  # set while it is pending
-    failures: Mapped[int]  # since it was last asked for
-    attempts: Mapped[list[dict[str, Any]]] = mapped_column(JSON)

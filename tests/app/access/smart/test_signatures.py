@@ -1,13 +1,12 @@
 import json
 from contextlib import suppress
-from uuid import uuid4
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from joserfc.util import urlsafe_b64encode
 
-from app.access.smart.signatures import InvalidClient, claimed_client, public_key_set, verified_jti
+from app.access.smart.signatures import InvalidClient, KeySource, claimed_client, public_key_set, verified_jti
 from tests.app.access.smart.conftest import JWKS
 
 NAMES = st.sampled_from(
@@ -35,7 +34,7 @@ def test_a_malformed_assertion_is_refused_and_nothing_worse(header, claims):
     with suppress(InvalidClient):
         claimed_client(assertion)
     with pytest.raises(InvalidClient):
-        verified_jti(assertion, client_id=uuid4(), jwks=JWKS, audience="here")
+        verified_jti(assertion, keys=KeySource(JWKS, None), audience="here")
 
 
 @given(st.sampled_from(JWKS["keys"]), CHANGES)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import httpx2
 import pytest
@@ -80,6 +81,31 @@ def test_the_way_back_needs_this_browsers_state_nonce_and_verifier(app, anonymou
     assert "invalid_request" in anonymous.get(way_back(anonymous, "ann", code_challenge="other")).text
     assert "cancelled" in anonymous.get("/login/sso/callback?error=access_denied").text
     assert anonymous.get("/api/v1/me").status_code == 401
+
+
+def test_a_check_that_is_old_or_spent_opens_no_login_in_any_browser(app, anonymous, provider, make_user):
+    user = make_user()
+    provider.add_person("ann", user.email, auth_time=int(time.time()) - 86_400)
+    again = httpx2.URL(anonymous.get(way_back(anonymous, "ann")).headers["Location"])
+    assert (anonymous.asked["max_age"], again.params["max_age"], again.params["prompt"]) == (
+        "1800",
+        "0",
+        "login",
+    )
+    ignoring_it = httpx2.post(again, data={"person": "ann"}).headers["Location"]
+    assert "did not ask you to log in again" in anonymous.get(ignoring_it).text
+    provider.add_person("ann", user.email, auth_time=int(time.time()) - 60)
+    assert [signed_on_as(app, "ann") for _ in range(2)] == [str(user.id), None]
+    provider.add_person("ann", user.email, auth_time=None)
+    assert "auth_time" in anonymous.get(way_back(anonymous, "ann")).text
+
+
+def test_entra_id_is_believed_only_for_an_address_in_a_domain_that_it_has_verified(app, provider, make_user):
+    user = make_user()
+    provider.add_person("silent", user.email, verified=None)
+    provider.add_person("guest", user.email, verified=None, xms_edov=False)
+    provider.add_person("member", user.email, verified=None, xms_edov=True)
+    assert [signed_on_as(app, who) for who in ("silent", "guest", "member")] == [None, None, str(user.id)]
 
 
 def test_a_provider_that_is_down_is_named_as_the_cause(anonymous, provider):

@@ -8,8 +8,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from app.chart import changes
 from app.chart.models import Patient
-from app.features.webhooks.delivering import MAX_WEBHOOKS, RETRY_AFTER, deliver_next, prune_deliveries
+from app.features.webhooks.delivering import MAX_WEBHOOKS, deliver_next, prune_deliveries
 from app.platform.outbox.models import Delivery
+from app.platform.outbox.retrying import RETRY_AFTER
 from app.platform.storage.tables import now
 from tests.receivers import eventually
 from tests.samples import REFERRED, all_pages, new_case, picture, post_case
@@ -141,7 +142,7 @@ def test_deliveries_go_with_their_patient(admin, clinic, subscribe):
 
 
 def test_silent_targets_hold_up_no_other(admin, subscribe, live_server, monkeypatch):
-    monkeypatch.setattr("app.features.webhooks.sending.TIMEOUT_SECONDS", 600)
+    monkeypatch.setattr("app.platform.outbound.sending.TIMEOUT_SECONDS", 600)
     *silent, healthy = [subscribe(events=["case.assessed"]) for _ in range(MAX_WEBHOOKS)]
     assert admin.post("/api/v1/webhooks", json={"url": healthy.url}).json()["code"] == "too_many_webhooks"
     for target in silent:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import HttpUrl, ValidationError
 
 from app.features.webhooks.schemas import NewWebhook, WebhookChange
-from app.features.webhooks.targets import RefusedTarget, checked_addresses
+from app.platform.outbound.targets import RefusedTarget, checked_addresses
 
 LINK_LOCAL = [
     *(

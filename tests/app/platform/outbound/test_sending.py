@@ -6,13 +6,26 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from app.features.webhooks import sending
+from app.platform.outbound import sending
+from app.platform.outbox.retrying import attempt
+
+
+def post(url):
+    return attempt(lambda: sending.send("POST", url, {}, b"{}").status)
+
+
+def test_an_answer_is_read_only_up_to_the_limit(receiver):
+    (target := receiver(200)).body = b'{"a": 1}'
+    assert sending.send("GET", target.url, {}).body == b""
+    assert sending.send("GET", target.url, {}, limit=8).json() == {"a": 1}
+    with pytest.raises(sending.SendingFailed, match="longer than 7 bytes"):
+        sending.send("GET", target.url, {}, limit=7)
 
 
 def test_a_redirect_is_a_failure_and_is_not_followed(receiver):
     elsewhere = receiver()
-    attempt = sending.send(receiver(307, Location=elsewhere.url).url, {}, b"{}")
-    assert (attempt.status_code, attempt.error) == (307, "Answered 307. Redirects are not followed.")
+    made = post(receiver(307, Location=elsewhere.url).url)
+    assert (made.status_code, made.error) == (307, "Answered 307. Redirects are not followed.")
     assert elsewhere.requests == []
 
 
@@ -22,24 +35,24 @@ def test_a_proxy_in_the_environment_is_ignored(receiver, monkeypatch):
         monkeypatch.setenv(name, proxy.url.removesuffix("/hook"))
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
-    assert sending.send(target.url, {}, b"{}").error is None
+    assert post(target.url).error is None
     assert (len(target.requests), proxy.requests) == (1, [])
 
 
 def test_a_silent_target_times_out(receiver, monkeypatch):
     monkeypatch.setattr(sending, "TIMEOUT_SECONDS", 0.2)
     (silent := receiver()).answering.clear()
-    assert sending.send(silent.url, {}, b"{}").error == "No answer within 0.2 seconds."
+    assert post(silent.url).error == "No answer within 0.2 seconds."
 
 
 def test_a_name_that_has_come_to_mean_link_local_is_not_contacted(monkeypatch):
     monkeypatch.setattr(sending, "resolve", lambda host, port: ["169.254.0.1"])
-    monkeypatch.setattr(sending, "_post", lambda *_: pytest.fail("It would have connected."))
-    assert "Link-local" in sending.send("http://ehr.test/", {}, b"{}").error
+    monkeypatch.setattr(sending, "_exchange", lambda *_: pytest.fail("It would have connected."))
+    assert "Link-local" in post("http://ehr.test/").error
 
 
 def test_an_unknown_name_is_reported():
-    assert sending.send("http://ehr.test/", {}, b"{}").error == "The host name was not found."
+    assert post("http://ehr.test/").error == "The host name was not found."
 
 
 @pytest.fixture
@@ -63,7 +76,7 @@ def test_tls_is_verified_against_the_name_although_the_address_is_pinned(receive
     target = receiver(tls=context)
 
     def error_for(host):
-        return sending.send(f"https://{host}:{target.server_port}/", {}, b"{}").error
+        return post(f"https://{host}:{target.server_port}/").error
 
     assert "not trusted" in error_for("ehr.test")
     monkeypatch.setattr(sending, "_tls", lambda: ssl.create_default_context(cafile=certificate))

@@ -1,14 +1,17 @@
-"""Where a webhook may point. A clinic's own network is allowed; a cloud's metadata service is not."""
+"""Where a request may go. A clinic's own network is allowed; a cloud's metadata service is not."""
 
 import socket
 from collections.abc import Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import Annotated
+from urllib.parse import urlsplit
 
-from pydantic import HttpUrl
+from pydantic import AfterValidator, HttpUrl, StringConstraints, ValidationError
 
 Address = IPv4Address | IPv6Address
 Resolver = Callable[[str, int], list[str]]
 
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _METADATA_NETWORKS = (ip_network("fd00:ec2::/32"), ip_network("100.100.100.200/32"))  # AWS, Alibaba
 # IPv6 addresses that end in an IPv4 one: mapped, compatible, translated, and NAT64.
 _EMBEDDING_IPV4 = tuple(
@@ -32,6 +35,28 @@ def check_url(url: HttpUrl) -> HttpUrl:
         return url
     _check_address(address)
     return url
+
+
+def is_secure(url: str) -> bool:
+    """Whether it is reached over TLS, or without leaving this machine."""
+    parts = urlsplit(url)
+    return parts.scheme == "https" or (parts.scheme == "http" and parts.hostname in _LOOPBACK)
+
+
+def _check_secure(url: str) -> str:
+    try:
+        checked = check_url(HttpUrl(url))
+    except ValidationError:
+        raise RefusedTarget("Give a whole address, which begins with https://.") from None
+    if not (is_secure(str(checked)) and is_secure(url)):
+        raise RefusedTarget("The address must begin with https://.")
+    return url
+
+
+# Kept as it was spelt, since protocols compare these addresses as text.
+SecureUrl = Annotated[
+    str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]+$"), AfterValidator(_check_secure)
+]
 
 
 def checked_addresses(url: HttpUrl, resolver: Resolver) -> list[str]:

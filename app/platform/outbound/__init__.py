@@ -1,0 +1,1 @@
+"""Requests to the addresses that an admin has configured."""
