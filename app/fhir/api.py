@@ -137,8 +137,8 @@ def _search_schemas(kind: ResourceType) -> dict[str, dict[str, Any]]:
     if isinstance(kind, CaseResourceType):
         schemas["_count"] = {
             "type": "integer",
-            "minimum": 1,
-            "description": f"At most {MAX_COUNT} are given.",
+            "minimum": 0,
+            "description": f"At most {MAX_COUNT} are given. With 0, only the total is.",
         }
         schemas["_sort"] = {"type": "string", "enum": list(SORTS)}
         includes = ["*", *(f"{kind.name}:{name}" for name in kind.includes)]

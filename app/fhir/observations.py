@@ -9,12 +9,12 @@ from app.chart.schemas.care import PlanView
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.results import ResultView
 from app.chart.schemas.review import VerdictView
+from app.fhir.diagnoses import diagnosis_concept, histology_concept
 from app.fhir.elements import HL7_SYSTEMS, Json, concept, percent, person, quantity, resource
 from app.fhir.subjects import assessed_media, device_of, meta_of, site_of, subject_of
 from app.fhir.terminology import (
     CONCERN,
     DECISION,
-    DIAGNOSIS,
     FACT,
     FACT_VALUES,
     FINDING,
@@ -25,6 +25,7 @@ from app.fhir.terminology import (
     RESULT,
     CodeSystem,
 )
+from ml.vocabulary import Site
 
 _NOT_ASSESSED = concept(f"{HL7_SYSTEMS}/data-absent-reason", "not-performed", "Not Performed")
 
@@ -78,11 +79,13 @@ def _assessment(case: CaseView) -> Json:
         bodySite=site_of(case),
         device=device_of(case),
         derivedFrom=[assessed_media(case)],
-        component=[{"code": RESULT.concept(code), **value} for code, value in _components(result)],
+        component=[
+            {"code": RESULT.concept(code), **value} for code, value in _components(result, case.lesion.site)
+        ],
     )
 
 
-def _components(result: ResultView) -> Iterator[tuple[str, Json]]:
+def _components(result: ResultView, site: Site | None) -> Iterator[tuple[str, Json]]:
     yield "refer_to_expert", {"valueBoolean": result.refer_to_expert}
     for reason in result.reasons:
         yield "reason", {"valueString": reason.message}
@@ -91,7 +94,7 @@ def _components(result: ResultView) -> Iterator[tuple[str, Json]]:
     if scores := result.image:
         yield "entropy", {"valueQuantity": quantity(round(scores.entropy, 4), "nats", "1")}
         for diagnosis in scores.cannot_rule_out:
-            yield "cannot_rule_out", {"valueCodeableConcept": DIAGNOSIS.concept(diagnosis)}
+            yield "cannot_rule_out", {"valueCodeableConcept": diagnosis_concept(diagnosis, site)}
     for source, score in result.bcc.model_dump(exclude={"effects"}, exclude_none=True).items():
         yield f"bcc_{source}", {"valueQuantity": quantity(percent(score), "%", "%")}
 
@@ -104,13 +107,13 @@ def _conclusions(case: CaseView) -> Iterator[Json]:
             "histology",
             status="final" if histology.number == 1 else "amended",
             issued=histology.created_at,
-            valueCodeableConcept=DIAGNOSIS.concept(histology.diagnosis),
+            valueCodeableConcept=histology_concept(histology.diagnosis, case),
             note=[{"text": text} for text in _histology_notes(case)],
         )
     if case.referral and (verdict := case.referral.verdict):
         impression = verdict.diagnosis and {
             "code": RESULT.concept("impression"),
-            "valueCodeableConcept": DIAGNOSIS.concept(verdict.diagnosis),
+            "valueCodeableConcept": diagnosis_concept(verdict.diagnosis, case.lesion.site),
         }
         yield _observation(
             case,

@@ -9,8 +9,9 @@ from uuid import UUID
 from pydantic import TypeAdapter
 
 from app.chart.reading import Condition
+from app.fhir.elements import Json
 from app.fhir.parameters import LAST_UPDATED, Predicate
-from app.fhir.resource_types import CaseResourceType, ResourceType
+from app.fhir.resource_types import RESOURCE_TYPES, CaseResourceType, ResourceType
 from app.fhir.values import split
 from app.platform.errors import BadRequest
 from app.platform.schemas import Instant
@@ -48,8 +49,9 @@ class Query:
     changed: list[Condition] = field(default_factory=list)  # on `_lastUpdated`
     broad: list[Condition] = field(default_factory=list)  # the rest
     predicates: list[Predicate] = field(default_factory=list)
-    included: set[str] = field(default_factory=set)
+    included: set[tuple[str, str]] = field(default_factory=set)  # an element, and its target's type or ""
     count: int = 50
+    only_total: bool = False
     sort: str = ""
     after: Position | None = None
 
@@ -68,6 +70,9 @@ class Query:
         query.sort = query.sort or ("_lastUpdated" if query.changed else "-date")
         return query
 
+    def admits(self, built: Json) -> bool:
+        return all(predicate(built) for predicate in self.predicates)
+
     def _add(self, name: str, value: str) -> None:
         match name:
             case "_format" if value not in _JSON_FORMATS:
@@ -75,9 +80,12 @@ class Query:
             case "_format" | "_pretty" | "_total":
                 pass
             case "_count":
-                if not re.fullmatch("[1-9][0-9]{0,8}", value):
-                    raise ValueError("It must be a whole number from 1.")
+                if not re.fullmatch("[0-9]{1,9}", value):
+                    raise ValueError("It must be a whole number.")
                 self.count = min(int(value), MAX_COUNT)
+                self.only_total |= self.count == 0
+            case "_summary" if value in ("count", "false"):
+                self.only_total |= value == "count"
             case "_sort" if isinstance(self.kind, CaseResourceType):
                 if value not in SORTS:
                     raise ValueError(f"Sort by one of: {', '.join(SORTS)}.")
@@ -94,15 +102,18 @@ class Query:
 
     def _include(self, kind: CaseResourceType, value: str) -> None:
         offered = {f"{kind.name}:{name}": element for name, element in kind.includes.items()}
+        untyped, _, target = value.rpartition(":")
         if value in ("*", f"{kind.name}:*"):
-            self.included.update(offered.values())
-        elif element := offered.get(value.removesuffix(":Patient")):
-            self.included.add(element)
+            self.included.update((element, "") for element in offered.values())
+        elif value in offered:
+            self.included.add((offered[value], ""))
+        elif untyped in offered and target in RESOURCE_TYPES:
+            self.included.add((offered[untyped], target))
         else:
             raise ValueError(f"It can be: {', '.join(['*', *offered])}.")
 
     def _filter(self, name: str, value: str) -> None:
-        spelling = name.replace(":Patient", "").replace(":identifier", ".identifier")
+        spelling = re.sub(r":identifier\Z", ".identifier", re.sub(r":Patient\b", "", name, count=1))
         if (parameter := self.kind.parameters.get(spelling)) is None:
             raise ValueError(f"{self.kind.name} is searched only by: {', '.join(self.kind.parameters)}.")
         values = split(value, ",")

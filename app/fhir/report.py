@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from app.chart.schemas.cases import CaseView
+from app.fhir.diagnoses import diagnosis_concept, histology_concept
 from app.fhir.elements import Json, address_of, concept, percent, person, reference, resource
 from app.fhir.observations import entered_observations, observations
 from app.fhir.referrals import referrals_of
 from app.fhir.subjects import assessed_media, device_of, identifiers_of, meta_of, subject_of
-from app.fhir.terminology import CASE_STATUS, DECISION, DIAGNOSIS, LOINC, OUTCOME, PLAN, RESULT, STANDING
+from app.fhir.terminology import CASE_STATUS, DECISION, LOINC, OUTCOME, PLAN, RESULT, STANDING
 
 
 def reports(case: CaseView) -> list[Json]:
@@ -53,7 +54,7 @@ def _conclusion(case: CaseView) -> str:
 def _conclusion_codes(case: CaseView) -> Iterator[Json]:
     """The best evidence first."""
     if diagnosis := case.standing.diagnosis or (case.histology and case.histology.diagnosis):
-        yield DIAGNOSIS.concept(diagnosis)
+        yield histology_concept(diagnosis, case)
     verdict = case.referral and case.referral.verdict
     if verdict and verdict.assessment_id == case.assessment_id and verdict.id not in case.overruled_ids:
         yield DECISION.concept(verdict.decision)
@@ -71,7 +72,7 @@ def risk_assessments(case: CaseView) -> list[Json]:
         return []
     differential = sorted(scores.probabilities.items(), key=lambda entry: -entry[1])
     risks = [(RESULT.concept("cancer_risk"), cancer_risk)]
-    risks += [(DIAGNOSIS.concept(diagnosis), probability) for diagnosis, probability in differential]
+    risks += [(diagnosis_concept(diagnosis, case.lesion.site), risk) for diagnosis, risk in differential]
     basis = [{"reference": address_of(observation)} for observation in entered_observations(case)]
     return [
         resource(

@@ -44,6 +44,7 @@ class CaseResourceType(ResourceType):
     of_case: Callable[[CaseView], list[Json]]
     includes: Mapping[str, str] = field(default_factory=dict)  # the element that each `_include` follows
     among: Callable[[Actor], Condition] = lambda _: true()  # the cases that have such a resource
+    one_per_case: bool = False
 
 
 def _newest_of_its_patient(actor: Actor) -> Condition:
@@ -84,6 +85,7 @@ PATIENT = CaseResourceType(
     {"_id": p.by_id(p.case_with_subject), "_lastUpdated": p.LAST_UPDATED, "identifier": p.PATIENT_IDENTIFIER},
     subjects.patients,
     among=_newest_of_its_patient,
+    one_per_case=True,
 )
 CODE_SYSTEM = CatalogueResourceType(
     "CodeSystem",
@@ -105,6 +107,7 @@ CASE_RESOURCE_TYPES = (
         },
         reports,
         {**_SUBJECT, "result": "result", "media": "media", "based-on": "basedOn"},
+        one_per_case=True,
     ),
     PATIENT,
     CaseResourceType(

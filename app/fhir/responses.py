@@ -62,7 +62,9 @@ def searchset(request: Request, kind: str, terms: Terms, found: SearchResult) ->
             for relation, query in pages.items()
         ],
     }
-    if not found.last and CURSOR not in dict(terms):  # counting further would read every match
+    if found.total is not None:
+        bundle["total"] = found.total
+    elif not found.last and CURSOR not in dict(terms):  # counting further would read every match
         bundle["total"] = len(found.matches)
     if found.matches:
         bundle["entry"] = [

@@ -9,7 +9,8 @@ EVERY_TYPE = "*"
 _V1_ACTIONS = {"read": "rs", "write": "cud", "*": "cruds"}
 _SCOPE = re.compile(r"system/(\*|[A-Z][A-Za-z]{1,60})\.(read|write|\*|(?=.)c?r?u?d?s?)")
 _ONE_TYPE = re.compile(r"/fhir/(?P<type>[A-Z][A-Za-z]+)(?:/_search|(?P<id>/[A-Za-z0-9.-]+))?/?")
-_REACHES_OTHER_TYPES = re.compile(r"_include|_revinclude|_has|.*\.")  # the last is a chained search
+# A chain, and any modifier that is not a type, such as `patient:identifier`, look into the other resource.
+_REACHES_OTHER_TYPES = re.compile(r"_include|_revinclude|_has|.*\.|.*:(?!Patient\Z)", re.DOTALL)
 # These answer with what was sent and what the model made of it, so they need no right to read.
 _SUBMISSIONS = ("/api/v1/cases", "/api/v1/assess", "/fhir", "/fhir/Bundle")
 

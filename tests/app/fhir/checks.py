@@ -1,4 +1,4 @@
-"""Three independent judges of a resource, and Bundles to submit."""
+"""Independent judges of a resource, and Bundles to submit."""
 
 import base64
 import json
@@ -10,6 +10,7 @@ import jsonschema_rs
 from fhir.resources.R4B import get_fhir_model_class
 from fhirclient.models.fhirelementfactory import FHIRElementFactory
 
+from tests import node
 from tests.samples import picture
 
 PATIENT_URL = "urn:uuid:6f1c0a52-7d0e-4a52-b1f0-3a9f2f6f0c11"
@@ -36,11 +37,18 @@ def valid(response, status=200):
     assert (response.status_code, response.headers["Content-Type"]) == (status, "application/fhir+json"), (
         response.text
     )
-    resource = response.json()
+    return valid_resource(response.json())
+
+
+def valid_resource(resource):
     assert not [value for value in walk(resource) if value in (None, "", [], {})]
     assert r4_schema().is_valid(resource), resource
     get_fhir_model_class(resource["resourceType"]).model_validate(resource)
     FHIRElementFactory.instantiate(resource["resourceType"], resource)  # R4, and strict on what is required
+    addresses = [entry["fullUrl"] for entry in resource.get("entry", []) if "fullUrl" in entry]
+    assert len(set(addresses)) == len(addresses)  # invariant bdl-7
+    if node.INSTALLED:  # otherwise the test of the invariants skips, and says so
+        assert node.ask(resource, "validate.mjs") == []
     return resource
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from app.access.audit.models import AuditEvent
 from app.fhir.resource_types import RESOURCE_TYPES
 from ml.vocabulary import FINDINGS
+from tests import node
 from tests.app.fhir.checks import entries, found, read, valid, walk
 from tests.samples import REFERRED, blank_picture, new_case, post_case
 
@@ -40,7 +41,8 @@ def codes(report):
     return [concept["coding"][0]["code"] for concept in report["conclusionCode"]]
 
 
-def test_every_resource_is_valid_and_every_reference_and_code_resolves(api, image_ending):
+@pytest.fixture
+def busy_client(api, image_ending):
     client = api("reviewer")
     whole = new_case(client, EVERYTHING, image_ending("suspicious"))
     act(client, whole, "verdicts", decision="biopsy", diagnosis="bcc", note="Punch.")
@@ -49,6 +51,24 @@ def test_every_resource_is_valid_and_every_reference_and_code_resolves(api, imag
     act(client, whole, "referrals")
     act(client, whole, "claim")
     new_case(client, REFERRED, blank_picture())
+    return client
+
+
+@node.needs_node
+def test_every_resource_keeps_the_invariants(busy_client):
+    for address in ("metadata", *RESOURCE_TYPES):
+        answer = read(busy_client, address)
+        for resource in (answer, *entries(answer)):
+            assert node.ask(resource, "validate.mjs", "medplum") == []
+    [observation, *_] = entries(read(busy_client, "Observation", code="assessment"))
+    assert "obs-6" in str(
+        node.ask(observation | {"dataAbsentReason": {"text": "?"}}, "validate.mjs", "medplum")
+    )
+    assert node.ask(observation | {"status": "done"}, "validate.mjs")
+
+
+def test_every_resource_is_valid_and_every_reference_and_code_resolves(busy_client):
+    client = busy_client
     searched = {kind: entries(read(client, kind)) for kind in RESOURCE_TYPES}
     assert all(searched.values())
     resources = {f"{each['resourceType']}/{each['id']}": each for each in chain(*searched.values())}
@@ -131,6 +151,24 @@ def test_a_cancer_never_reads_as_likely_benign(api, image_ending):
     assert assessment["valueCodeableConcept"]["coding"][0]["code"] == "not_cleared"
 
 
+def test_only_histology_gets_an_icd_code_and_only_one_that_its_details_bear_out(api, image_ending):
+    client = api()
+    for site, result, expected in [
+        ("trunk", {"diagnosis": "mel", "breslow_mm": 0.8}, ["mel", "93655004", "C43.5"]),
+        ("head_neck", {"diagnosis": "mel", "invasion": "in_situ"}, ["mel", "93655004", "D03.9"]),
+        ("trunk", {"diagnosis": "mel"}, ["mel", "93655004"]),
+        ("mucosa", {"diagnosis": "mel", "invasion": "invasive"}, ["mel"]),
+        ("upper_extremity", {"diagnosis": "bcc"}, ["bcc", "254701007", "C44.6"]),
+        ("trunk", {"diagnosis": "bkl"}, ["bkl"]),
+    ]:
+        case = new_case(client, {"lesion": {"site": site}}, image_ending("suspicious"))
+        act(client, case, "histology", **result)
+        diagnosis = read(client, f"DiagnosticReport/{case['id']}")["conclusionCode"][0]
+        assert [coding["code"] for coding in diagnosis["coding"]] == expected
+    predictions = str(read(client, "RiskAssessment"))
+    assert "93655004" in predictions and "icd-10" not in predictions
+
+
 def test_a_task_follows_its_referral(api):
     client = api("reviewer")
     case = new_case(client, REFERRED)
@@ -162,8 +200,8 @@ def test_a_limited_key_finds_only_its_own_and_every_read_is_audited(api, clinic)
     with clinic.db.read() as session:
         reads = select(AuditEvent).filter_by(actor_id=limited.actor.id)
         assert {(event.action, str(event.subject_id)) for event in session.scalars(reads)} == {
-            (f"case.{action}", own["id"]) for action in ("created", "listed", "viewed")
-        }
+            (f"case.{action}", own["id"]) for action in ("created", "listed")
+        } | {(f"patient.{action}", own["patient"]["id"]) for action in ("listed", "viewed")}
 
 
 def test_metadata_and_codes_are_public_and_errors_are_operation_outcomes(anonymous):

@@ -103,6 +103,26 @@ def test_includes_come_once_each(client, cases):
     assert included == sorted(each["reference"] for each in references)
 
 
+def test_a_count_of_none_gives_the_total_of_every_page(client, cases, monkeypatch):
+    for kind, query in [*((kind, "") for kind in RESOURCE_TYPES), ("Observation", "code=vessels")]:
+        for spelling in ("_count=0", "_summary=count"):
+            bundle = read(client, f"{kind}?{query}&{spelling}")
+            assert (bundle["total"], entries(bundle)) == (len(found(client, kind, query)), []), kind
+    monkeypatch.setattr("app.fhir.search._MOST_CASES_COUNTED", 3)
+    valid(client.get("/fhir/Observation?_count=0"), 400)
+    assert read(client, "DiagnosticReport", _count=0)["total"] == 4
+
+
+@SQLITE_ONLY
+def test_an_include_may_name_the_type_of_its_target(client, cases):
+    def included(target):
+        return entries(
+            read(client, "DiagnosticReport", _include=f"DiagnosticReport:result{target}"), "include"
+        )
+
+    assert included(":Observation") == included("") != included(":Patient") == []
+
+
 @SQLITE_ONLY
 def test_a_search_by_post_joins_the_body_and_the_address(api, cases):
     reader = api(read_only=True)
@@ -118,8 +138,8 @@ def test_what_is_not_understood_is_refused_and_never_widens_the_result(client):
         *("pateint=1", "patient=", "patient", "patient=1,", "patient:missing=true", "status:not=final"),
         *("patient.name=Smith", f"patient.identifier={MRN}|", "identifier=a|b|c", "identifier=%00"),
         *("date=yesterday", "date=ap2027", "date=2027-02-30", "date=9999", "date=0001-01-01T00:00%2B10:00"),
-        *("_count=0", "_count=-1", "_sort=status", "_include=Patient:link", "_revinclude=*", "_format=xml"),
-        *("_cursor=x", "_summary=count", "_id=" + "1," * 300 + "1"),
+        *("_count=-1", "_sort=status", "_include=Patient:link", "_revinclude=*", "_format=xml"),
+        *("_cursor=x", "_summary=text", "_id=" + "1," * 300 + "1"),
     ]:
         valid(client.get(f"/fhir/DiagnosticReport?{query}", headers={"Prefer": "handling=lenient"}), 400)
 

@@ -32,8 +32,8 @@ def test_a_grant_keeps_the_spelling_that_was_asked_for():
 @pytest.mark.parametrize(
     ("scope", "allowed"),
     [
-        ("system/*.read", "rest search report patient patients posted include chain"),
-        ("system/*.rs", "rest search report patient patients posted include chain"),
+        ("system/*.read", "rest search report patient patients posted include chain modifier"),
+        ("system/*.rs", "rest search report patient patients posted include chain modifier"),
         ("system/*.r", "report patient"),
         ("system/*.write", "submit"),
         ("system/*.cud", "submit"),
@@ -41,7 +41,7 @@ def test_a_grant_keeps_the_spelling_that_was_asked_for():
         ("system/Patient.read", "patient patients"),
         ("system/Patient.r", "patient"),
         ("system/DiagnosticReport.*", "report posted"),
-        ("system/*.*", "rest search report patient patients posted include chain submit change"),
+        ("system/*.*", "rest search report patient patients posted include chain modifier submit change"),
     ],
 )
 def test_a_token_can_do_just_what_its_scope_says(api, register, scope, allowed):
@@ -57,6 +57,7 @@ def test_a_token_can_do_just_what_its_scope_says(api, register, scope, allowed):
         "posted": client.post(search, data={"_count": "1"}),
         "include": client.post(search, data={"_include": "DiagnosticReport:subject"}),
         "chain": client.get("/fhir/DiagnosticReport?patient.identifier=A-17"),
+        "modifier": client.get("/fhir/DiagnosticReport?patient:identifier=A-17"),
         "submit": post_case(client),
         "change": client.post(f"/api/v1/cases/{case['id']}/assessments", json={}),
         "queue": client.get("/api/v1/queue"),
