@@ -64,7 +64,14 @@ class SecondEncoder(Settings):
     """Learns from the labels alone, apart from the quick encoder, so that the two make different errors."""
 
     encoder: EncoderRecipe = EncoderRecipe(
-        epochs=12, learning_rate=8e-5, batch_size=32, patch_size=14, frozen_blocks=4, int8_share=0.03
+        epochs=2.1,
+        cool_down_share=0.4,
+        learning_rate=1e-4,
+        drop_path=0.0,
+        batch_size=32,
+        frozen_blocks=5,
+        pool_after=5,
+        int8_share=0.03,
     )
     heads: HeadsRecipe = HeadsRecipe(views=1, max_images=5000, steps=600, label_weight=0.3)
 
