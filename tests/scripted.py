@@ -6,6 +6,7 @@ is real: the findings' score, the thresholds and the decision rule.
 
 import io
 import struct
+from dataclasses import replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -14,8 +15,10 @@ from PIL import Image
 from app.platform.clinic import Clinic
 from ml.photos.quality import quality_problems
 from ml.schemas.assessment import ImageResult, Region
+from ml.schemas.thresholds import Thresholds
 from ml.serving.assessor import Assessor
-from ml.serving.bundle import load_bundle
+from ml.serving.bcc.fusion import Fusion
+from ml.serving.bundle import SHIPPED_BUNDLE, load_bundle
 from ml.serving.whole_field import NOT_DERMOSCOPY
 from ml.vocabulary import CANCERS, DIAGNOSES
 from tests.samples import encoded, picture
@@ -26,6 +29,10 @@ _CODE = struct.Struct(f">2s{len(DIAGNOSES) + 1}H")  # the mark, the probabilitie
 _SCALE = 10_000
 _LEAST = 1 / _SCALE
 _WHOLE = Region(left=0, top=0, right=1, bottom=1)
+_THRESHOLDS = Thresholds(
+    benign_cancer_risk=0.0239, benign_melanoma_risk=0.0138, suspicious_cancer_risk=0.25, max_entropy=1.47
+)
+_FUSION = Fusion(findings_weight=0.7171)
 
 
 @cache
@@ -50,16 +57,21 @@ def picture_ending(outcome, skip=0):
         case "suspicious":
             return scripted_picture(skip, mel=0.98)
         case "uncertain":
-            return scripted_picture(skip, mel=_between_thresholds())
+            return scripted_picture(
+                skip, mel=(_THRESHOLDS.benign_cancer_risk + _THRESHOLDS.suspicious_cancer_risk) / 2
+            )
         case "retake":
             return picture(1000 + skip)
     raise LookupError(f"No picture ends {outcome}.")
 
 
 @cache
-def _between_thresholds():
-    thresholds = load_bundle().thresholds
-    return (thresholds.benign_cancer_risk + thresholds.suspicious_cancer_risk) / 2
+def scripted_bundle():
+    """The shipped one with fixed thresholds and fusion, so that retraining changes no scripted outcome."""
+    shipped = load_bundle()
+    return replace(
+        shipped, model=shipped.model.model_copy(update={"thresholds": _THRESHOLDS, "fusion": _FUSION})
+    )
 
 
 class ScriptedAssessor(Assessor):
@@ -91,7 +103,7 @@ class ScriptedAssessor(Assessor):
 
 @lru_cache(maxsize=2)
 def _load_scripted(folder):
-    return ScriptedAssessor(load_bundle(folder), threads=1)
+    return ScriptedAssessor(scripted_bundle() if folder == SHIPPED_BUNDLE else load_bundle(folder), threads=1)
 
 
 def scripted_clinic(settings):

@@ -14,7 +14,7 @@ from ml.serving.bundle import load_bundle, seal_bundle
 from ml.serving.network import graph_names
 from tests.app.features.models.arranging import STRICT, other_bundle, set_thresholds
 from tests.samples import new_case
-from tests.scripted import scripted_clinic
+from tests.scripted import scripted_bundle, scripted_clinic
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +134,7 @@ class TestOnOneDatabase:
         clinic.images.put(bundle_id, whole[:1000])
         monkeypatch.setattr(active_model, "RETRY_SECONDS", 0)
         with replica_of(settings, tmp_path) as replica:
-            model, shipped = read_model(replica), load_bundle()
+            model, shipped = read_model(replica), scripted_bundle()
             assert (model.version, model.thresholds) == (shipped.version, shipped.thresholds)
             assert "damaged" in model.fault
             clinic.images.put(bundle_id, whole)
