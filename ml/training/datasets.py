@@ -117,6 +117,13 @@ def possible_classes_of(rows: Sequence[LabelledImage]) -> NDArray[np.bool_]:
     return np.array(flags, dtype=bool).reshape(-1, len(DIAGNOSES))
 
 
+def class_counts_of(rows: Sequence[LabelledImage]) -> tuple[int, ...]:
+    """Lesions known only to be benign are shared out as the named benign ones are."""
+    possible = possible_classes_of(rows)
+    shares = possible * (possible[possible.sum(1) == 1].sum(0) + 1)
+    return tuple((shares / shares.sum(1, keepdims=True)).sum(0).round().astype(int).tolist())
+
+
 def path_of(row: LabelledImage) -> Path:
     if row.path is None:
         raise DataError(f"No image was given for {row.image_id}.")

@@ -26,7 +26,7 @@ from ml.training.bcc.fit import fit_bcc_network
 from ml.training.bcc.fit_fusion import fit_fusion
 from ml.training.branches import refit_heads, train_branch
 from ml.training.calibrate import calibrate
-from ml.training.datasets import DataError, Datasets, photo_of
+from ml.training.datasets import DataError, Datasets, class_counts_of, photo_of
 from ml.vocabulary import DIAGNOSES, Diagnosis, Pathology
 
 log = logging.getLogger(__name__)
@@ -135,7 +135,7 @@ def _fit_image_part(
         recipe, uses = _refit_heads(train_rows, recipe, base, out)
     else:
         recipe, uses = _train_encoders(data, part, recipe, base, work, out)
-    class_counts = tuple(sum(row.diagnosis is diagnosis for row in train_rows) for diagnosis in DIAGNOSES)
+    class_counts = class_counts_of(train_rows)
     kept_limit = base.model.calibration.min_dermoscopy_logit if part is Part.HEADS else None
     networks = open_networks(out, len(recipe.branches))
     fitted = calibrate(networks, calibration_rows, class_counts, min_dermoscopy_logit=kept_limit)

@@ -1,6 +1,6 @@
 import pytest
 
-from ml.training.datasets import DataError, possible_classes_of, read_datasets
+from ml.training.datasets import DataError, class_counts_of, possible_classes_of, read_datasets
 
 
 def datasets(tmp_path, *lines, header="image_id,source,diagnosis,lesion_group,split", **options):
@@ -12,6 +12,12 @@ def test_benign_may_be_any_benign_class_but_another_benign_disease_is_none(tmp_p
     data = datasets(tmp_path, "a,x,Benign,1,train", "b,y,mel,2,train", "c,y,other benign,3,train")
     assert possible_classes_of(data.images).tolist() == [[0] * 4 + [1] * 4, [1] + [0] * 7, [0] * 8]
     assert [row.source for row in data.images] == ["x", "y", "y"]
+
+
+def test_lesions_known_only_to_be_benign_count_towards_the_prior(tmp_path):
+    diagnoses = ["mel"] * 5 + ["nv"] * 11 + ["bkl"] * 5 + ["benign"] * 20
+    data = datasets(tmp_path, *(f"i{n},x,{diagnosis},{n},train" for n, diagnosis in enumerate(diagnoses)))
+    assert class_counts_of(data.images) == (5, 0, 0, 0, 23, 11, 1, 1)
 
 
 def test_a_table_with_its_own_splits_need_not_be_in_the_table_of_splits(tmp_path):
