@@ -49,6 +49,7 @@ from app.pages import erasure as erasure_pages
 from app.pages import histology as histology_pages
 from app.pages import models as models_pages
 from app.pages import new_case as new_case_pages
+from app.pages import patient_records as patient_records_pages
 from app.pages import patients as patients_pages
 from app.pages import review as review_pages
 from app.pages import smart as smart_pages
@@ -88,6 +89,7 @@ ROUTERS = (
     accounts_pages.router,
     users_pages.router,
     patients_pages.router,
+    patient_records_pages.router,
     care_pages.router,
     histology_pages.router,
     dashboard_pages.router,

@@ -6,6 +6,7 @@ from fastapi import Query, Request, Response
 from app.api.uploads import CaseUpload, FullUpload, ImageUpload, openapi_body, with_upload
 from app.chart import reading
 from app.chart.cases import corrections, intake
+from app.chart.details import LesionHistory
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.entries import CaseFilter, CaseSearch
 from app.chart.schemas.results import ResultView
@@ -112,3 +113,9 @@ async def reassess_case(
     return await clinic.gate.run(
         lambda: corrections.reassess_case(clinic, actor, case_id=case_id, presentation=presentation)
     )
+
+
+@router.put("/cases/{case_id}/lesion-history")
+def correct_history(clinic: ThisClinic, actor: Clinician, case_id: UUID, history: LesionHistory) -> CaseView:
+    """Replace the lesion's duration and symptoms in this case."""
+    return corrections.correct_history(clinic, actor, case_id=case_id, history=history)

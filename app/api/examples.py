@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from app.access.accounts.schemas import NewKey, NewUser
 from app.api.uploads import CaseUpload, FullUpload, ImageUpload
 from app.chart.schemas.care import NewImpression, NewPlan
-from app.chart.schemas.entries import CaseSearch, Filing, NewCase
+from app.chart.schemas.entries import CaseSearch, Filing, NewCase, NewPatient
 from app.chart.schemas.histology import NewHistology
-from app.chart.schemas.patients import PatientSearch
+from app.chart.schemas.patients import PatientCorrection, PatientSearch
 from app.chart.schemas.results import ResultView
 from app.chart.schemas.review import NewReferral, NewVerdict
 from app.http.problems import Problem
@@ -36,6 +36,8 @@ EXAMPLES: dict[type[BaseModel], dict[str, Any]] = {
     CaseSearch: {"patient_identifier": "A-17", "limit": 20},
     Filing: {"patient": {"identifier": "A-71"}},
     PatientSearch: {"identifier": "A-1"},
+    NewPatient: {"identifier": "A-17", "name": "Sample Patient", "birth_date": "1959-04-23", "sex": "male"},
+    PatientCorrection: {"immunosuppressed": True, "consents_to_training": True},
     NewReferral: {"question": "Could this be an amelanotic melanoma?"},
     NewVerdict: {"decision": "biopsy", "diagnosis": "bcc", "note": "A punch biopsy will do."},
     NewPlan: {"action": "excise", "note": "With a 4 mm margin."},

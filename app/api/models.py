@@ -2,16 +2,18 @@ from typing import Annotated
 
 from fastapi import File, Query, UploadFile
 
-from app.features.models import bundles, card, choices, export, preview
+from app.features.models import bundles, card, choices, consent, export, preview
 from app.features.models.schemas import (
     BundleView,
     ChoiceView,
     ModelView,
     ModelWithCard,
     NewThresholds,
+    NewTrainingBasis,
     Preview,
     Proposal,
     Switch,
+    TrainingBasisView,
 )
 from app.http.body_limit import TAKES_BUNDLE
 from app.http.dependencies import ThisClinic
@@ -76,6 +78,20 @@ def switch_bundle(clinic: ThisClinic, actor: Admin, switch: Switch) -> ModelView
     return choices.switch_bundle(clinic, actor, switch=switch)
 
 
+@router.get("/training-data/basis")
+def read_training_basis(clinic: ThisClinic, actor: Admin) -> TrainingBasisView | None:
+    """The clinic-wide basis for training. With none, the export holds only patients who agreed."""
+    return consent.read_basis(clinic)
+
+
+@router.put("/training-data/basis")
+def record_training_basis(
+    clinic: ThisClinic, actor: Admin, new: NewTrainingBasis
+) -> TrainingBasisView | None:
+    """Under a basis, the export holds every patient who has not refused, and cases with no patient."""
+    return consent.record_basis(clinic, actor, new=new)
+
+
 @router.get("/training-data/counts")
 def count_training_data(clinic: ThisClinic, actor: Admin) -> dict[Pathology, int]:
     """How many cases of each diagnosis an export would hold."""
@@ -90,5 +106,5 @@ def count_training_data(clinic: ThisClinic, actor: Admin) -> dict[Pathology, int
     },
 )
 def export_training_data(clinic: ThisClinic, actor: Admin) -> ZipDownload:
-    """The cases with histology, without identifiers, as a zip for `lesionwise train`. 409 if none."""
+    """Cases with histology and consent, without identifiers, for `lesionwise train`. 409 if none."""
     return ZipDownload(export.export_confirmed(clinic, actor))

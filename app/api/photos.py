@@ -8,6 +8,7 @@ from app.chart.cases import corrections, heat_maps, photo_checks
 from app.chart.cases.photo_checks import PhotoCheck
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.entries import PatientIdentity
+from app.chart.terms import ImageKind
 from app.http.body_limit import TAKES_IMAGE
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
@@ -42,10 +43,29 @@ async def add_context_image(
     actor: Clinician,
     case_id: UUID,
     image: Annotated[UploadFile, File(description="A photo of where the lesion lies.")],
+    close_up: Annotated[bool, Form(description="It is a close-up, and not an overview.")] = False,
 ) -> CaseView:
     """Store a photo with the case. It is never assessed."""
+    kind = ImageKind.CLOSE_UP if close_up else ImageKind.CONTEXT
     return await clinic.gate.run(
-        lambda: corrections.add_context_image(clinic, actor, case_id=case_id, image=image.file.read())
+        lambda: corrections.add_context_image(
+            clinic, actor, case_id=case_id, image=image.file.read(), kind=kind
+        )
+    )
+
+
+@router.post("/cases/{case_id}/views", status_code=201, dependencies=[TAKES_IMAGE])
+async def add_view(
+    clinic: ThisClinic,
+    actor: Clinician,
+    case_id: UUID,
+    image: Annotated[UploadFile, File(description="Another dermoscopic image of the same lesion.")],
+) -> CaseView:
+    """Assess a further view beside the case's others. The most worrying decides."""
+    return await clinic.gate.run(
+        lambda: corrections.retake_image(
+            clinic, actor, case_id=case_id, image=image.file.read(), further_view=True
+        )
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, select
@@ -16,10 +16,11 @@ from app.chart.change_clock import change_time
 from app.chart.columns import SHOWN_COLUMNS, columns_of
 from app.chart.loading import chart_id, load_cases, load_charts
 from app.chart.locks import lesions_of, lock_lesions
-from app.chart.models import Case, CaseAssessment, CaseImage, Lesion, Referral, Statement
+from app.chart.models import Case, CaseAssessment, CaseImage, Lesion, Patient, PatientStatement, Referral
 from app.chart.rules.profile import Profile
 from app.chart.rules.state import CaseState, derive
 from app.chart.schemas.cases import CaseView
+from app.chart.statements import update_details
 from app.chart.terms import StandingCode
 from app.chart.views import views_of
 from app.chart.wording import standing_of
@@ -42,15 +43,18 @@ class Change:
         session: Session,
         actor: Actor | None,
         lesions: ColumnElement[bool] | None,
-        patient_ids: Collection[UUID] = (),
+        records: Collection[Patient] = (),
     ) -> None:
         self.session, self._actor = session, actor
-        self._lesion_ids = set(lock_lesions(session, lesions, patient_ids))
-        self._charts = load_charts(session, self._lesion_ids, patient_ids)
+        self._lesion_ids = set(lock_lesions(session, lesions, records))
+        named = [record.main for record in records]
+        self._charts = load_charts(session, self._lesion_ids, [patient.id for patient in named])
+        self._patients = {*named, *filter(None, (case.lesion.patient for case in self.cases.values()))}
         self.before = self._charts.derive()
         self._standings = {case_id: standing_of(state) for case_id, state in self.before.items()}
-        self._statements = self._statements_by_patient(self.before)
+        self._profiles = self._profiles_of(self.before)
         self._noted: set[UUID] = set()
+        self._statements: list[PatientStatement] = []
         # The time of every new fact. It follows the earlier facts, even if another server's clock is ahead.
         self.now = max(
             [now(), *(case.updated_at + timedelta(microseconds=1) for case in self.cases.values())]
@@ -71,9 +75,7 @@ class Change:
         if state is None or not may_know(self.actor, state.case.created_by_id):
             raise no_such_case()
         if assessment_id and assessment_id != state.facts.assessment.id:
-            raise Conflict(
-                "This case has a new photo or new findings. Look at them first.", code="case_changed"
-            )
+            raise case_changed()
         return state
 
     def add(self, facts: list[Fact], fact: Fact) -> None:
@@ -84,11 +86,28 @@ class Change:
         assessment.number, assessment.image_id, assessment.image = len(case.assessments) + 1, image.id, image
         self.add(case.assessments, assessment)
 
+    def add_statement(self, record: Patient, said: dict[str, Any], *, case: Case | None = None) -> None:
+        """`said` holds fields of `PatientDetails`, as JSON."""
+        statement = PatientStatement(
+            created_at=self.now,
+            patient_id=record.id,
+            author_id=self.actor.id,
+            case_id=case and case.id,
+            said=said,
+        )
+        self._statements.append(statement)
+        if not said.items() <= record.main.details.model_dump(mode="json").items():
+            update_details(self.session, record.main, *self._statements)
+
     def note(self, case: Case, action: str, **details: str) -> None:
         """Audits what was done to a case, which may be a new one."""
         self.cases[case.id] = case
         self._noted.add(case.id)
         audit(self.session, self._actor, action, subject_id=case.id, **details)
+
+    def note_every_case(self, action: str) -> None:
+        for case in list(self.cases.values()):
+            self.note(case, action)
 
     def record(self, case: Case, action: str, **details: str) -> CaseView:
         """`note` and `save`, for a change to one case."""
@@ -115,33 +134,35 @@ class Change:
             self._stamp(changed)
         self.session.add_all(changed)
         self.session.flush()
+        self.session.add_all(self._statements)  # only now, since one may refer to a new case
         publish(self.session, events)
         return after
 
-    def _statements_by_patient(self, states: dict[UUID, CaseState]) -> dict[UUID, list[Statement]]:
-        statements = {patient_id: list(others) for patient_id, others in self._charts.elsewhere.items()}
+    def _profiles_of(self, states: dict[UUID, CaseState]) -> dict[UUID, Profile]:
+        """Of the patients who have other lesions than the locked ones."""
+        others = self._charts.elsewhere
+        statements = {
+            patient.id: list(others[patient.id]) for patient in self._patients if others[patient.id]
+        }
         for state in states.values():
             if (statement := state.facts.statement) and (key := chart_id(state.case.lesion)) in statements:
                 statements[key].append(statement)
-        return statements
+        return {
+            each.id: Profile(statements[each.id], each.details) for each in self._patients if others[each.id]
+        }
 
     def _other_lesions_affected(self, after: dict[UUID, CaseState]) -> dict[UUID, CaseState]:
-        """A patient's other lesions are read only if a child's age or a dark skin type has come or gone."""
+        """A patient's other lesions are read only if a fact that the rules use has changed."""
         states: dict[UUID, CaseState] = {}
-        for patient_id, statements in self._statements_by_patient(after).items():
-            earlier, days = (
-                self._statements[patient_id],
-                {each.day for each in self._charts.elsewhere[patient_id]},
-            )
-            if not days or set(earlier) == set(statements):
-                continue
-            old, new = Profile(earlier), Profile(statements)
-            if any(old.cautions_on(day) != new.cautions_on(day) for day in days):
+        for patient_id, new in self._profiles_of(after).items():
+            old, days = self._profiles[patient_id], {each.day for each in self._charts.elsewhere[patient_id]}
+            if old.bearing_on(days) != new.bearing_on(days):
                 loaded = self._lesion_ids | {case.lesion.id for case in self.cases.values()}
                 theirs = self.session.scalars(select(Lesion.id).where(Lesion.patient_id == patient_id))
                 others = load_cases(self.session, set(theirs) - loaded).values()
-                self._standings |= {key: standing_of(state) for key, state in derive(others, earlier).items()}
-                states |= derive(others, statements)
+                before = derive(others, old.statements, old.details)
+                self._standings |= {key: standing_of(state) for key, state in before.items()}
+                states |= derive(others, new.statements, new.details)
         return states
 
     def _new_fact_events(self, case: Case) -> Iterator[Event]:
@@ -205,6 +226,10 @@ def changing(
     with clinic.db.write() as session:
         change = Change(session, actor, lesions_of([case_id]))
         yield change, change.state_of(case_id, assessment_id=assessment_id)
+
+
+def case_changed() -> Conflict:
+    return Conflict("This case has a new photo or new findings. Look at them first.", code="case_changed")
 
 
 def refuse_if_withdrawn(state: CaseState) -> CaseState:

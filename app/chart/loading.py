@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session, selectinload
 
 from app.chart.models import Case, Lesion, Statement
+from app.chart.rules.profile import NO_DETAILS
 from app.chart.rules.state import CaseState, derive
 
 FACTS = (
@@ -48,7 +49,8 @@ class Charts:
             by_chart[chart_id(case.lesion)].append(case)
         states: dict[UUID, CaseState] = {}
         for key, cases in by_chart.items():
-            states |= derive(cases, self.elsewhere.get(key, ()))
+            patient = cases[0].lesion.patient
+            states |= derive(cases, self.elsewhere.get(key, ()), patient.details if patient else NO_DETAILS)
         return states
 
 

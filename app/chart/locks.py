@@ -10,7 +10,7 @@ from app.chart.models import Case, Lesion, Patient
 
 
 def lock_lesions(
-    session: Session, which: ColumnElement[bool] | None, patient_ids: Collection[UUID] = ()
+    session: Session, which: ColumnElement[bool] | None, records: Collection[Patient] = ()
 ) -> dict[UUID, UUID | None]:
     """Locks the charts of these lesions and patients until the transaction ends.
 
@@ -24,18 +24,26 @@ def lock_lesions(
             else dict(session.execute(select(Lesion.id, Lesion.patient_id).where(which)).all())
         )
 
+    def ids_of_records() -> set[UUID]:
+        return {each for record in records for each in (record.id, record.main_id) if each}
+
     found = look()
     if session.connection().dialect.name == "sqlite":  # which has one writer anyway
         return found
     while True:
-        patients = {*patient_ids, *filter(None, found.values())}
+        patients = {*ids_of_records(), *filter(None, found.values())}
         lesions = [lesion_id for lesion_id, patient_id in found.items() if patient_id is None]
-        for table, ids in ((Patient, patients), (Lesion, lesions)):
-            if ids:  # in one order, so that two transactions never wait for each other
-                rows = select(table.id).where(table.id.in_(ids)).order_by(table.id)
-                session.execute(rows.with_for_update(key_share=True))
-        found, locked = look(), found  # a case may have been moved or erased during the wait
-        if found.items() <= locked.items():
+        # In one order, so that two transactions never wait for each other.
+        if patients:
+            rows = select(Patient).where(Patient.id.in_(patients)).order_by(Patient.id)
+            session.scalars(
+                rows.with_for_update(key_share=True).execution_options(populate_existing=True)
+            ).all()
+        if lesions:
+            ids = select(Lesion.id).where(Lesion.id.in_(lesions)).order_by(Lesion.id)
+            session.execute(ids.with_for_update(key_share=True))
+        found, locked = look(), found  # there may have been a move, a merge or an erasure during the wait
+        if found.items() <= locked.items() and ids_of_records() <= patients:
             return found
 
 

@@ -12,6 +12,7 @@ from app.access.audit.trail import audit
 from app.chart.access import find_case, no_such_case, visible_cases
 from app.chart.loading import load_charts
 from app.chart.models import Case, CaseImage, Lesion, Patient, search_key
+from app.chart.registry import main_ids
 from app.chart.rules.state import CaseState
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.entries import CaseFilter, CaseSearch
@@ -128,7 +129,7 @@ def changed_cases(actor: Actor, since: Iterable[Condition], rest: Iterable[Condi
 
 
 def of_patients(condition: Condition) -> Condition:
-    return Case.lesion_id.in_(select(Lesion.id).join(Patient).where(condition))
+    return Case.lesion_id.in_(select(Lesion.id).where(Lesion.patient_id.in_(main_ids(condition))))
 
 
 def _matching(actor: Actor, where: CaseFilter) -> Select[Case]:

@@ -14,7 +14,13 @@ class Term(StrEnum):
 
 class ImageKind(Term):
     DERMOSCOPIC = "dermoscopic"
-    CONTEXT = "context"  # stored, never assessed
+    # These two are stored, and never assessed.
+    CONTEXT = "context"
+    CLOSE_UP = "close_up"
+
+    @property
+    def label(self) -> str:
+        return {ImageKind.CONTEXT: "Overview", ImageKind.CLOSE_UP: "Close-up"}.get(self) or super().label
 
 
 class Action(Term):

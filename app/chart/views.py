@@ -8,9 +8,11 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.chart.access import may_know
+from app.chart.details import PatientDetails
+from app.chart.loading import chart_id
 from app.chart.models import CaseAssessment, Plan, Verdict
 from app.chart.rules.facts import Specimen
-from app.chart.rules.profile import Profile
+from app.chart.rules.profile import NO_DETAILS, Profile
 from app.chart.rules.progress import signatures_on, unread_results
 from app.chart.rules.specimens import gravest
 from app.chart.rules.state import CaseState
@@ -18,6 +20,7 @@ from app.chart.rules.timeline import fears_cancer
 from app.chart.same_image import cases_sharing_images
 from app.chart.schemas.cases import AssessmentView, CaseView, CaseWarning, Standing
 from app.chart.schemas.results import ReasonView, ResultView
+from app.chart.statements import details_known_to
 from app.chart.terms import Action
 from app.chart.wording import standing_of
 from app.platform.inference.known_facts import fill_gaps
@@ -33,13 +36,21 @@ _FROM_THE_RECORD = ReasonView(
 def views_of(session: Session, actor: Actor, states: Sequence[CaseState]) -> list[CaseView]:
     filed = [image.id for state in states if state.case.lesion.patient for image in state.facts.images]
     same_image = cases_sharing_images(session, actor, filed)
-    return [_view(state, actor, same_image.get(state.case.id)) for state in states]
+    patients = set(filter(None, (state.case.lesion.patient for state in states)))
+    details = details_known_to(session, actor, patients)
+    return [
+        _view(
+            state, actor, details.get(chart_id(state.case.lesion), NO_DETAILS), same_image.get(state.case.id)
+        )
+        for state in states
+    ]
 
 
-def profile_known_to(actor: Actor, profile: Profile) -> Profile:
-    if not actor.own_cases_only:
+def profile_known_to(actor: Actor, profile: Profile, details: PatientDetails) -> Profile:
+    """`details` are those that the actor may know."""
+    if not actor.own_cases_only and details is profile.details:
         return profile
-    return Profile(each for each in profile.statements if may_know(actor, each.author_id))
+    return Profile((each for each in profile.statements if may_know(actor, each.author_id)), details)
 
 
 def without_hidden_facts(shown: WithReasons, actor: Actor, known: Sequence[Reason]) -> WithReasons:
@@ -54,10 +65,12 @@ def without_hidden_facts(shown: WithReasons, actor: Actor, known: Sequence[Reaso
     return shown.model_copy(update={"reasons": reasons})
 
 
-def _view(state: CaseState, actor: Actor, same_image_case_id: UUID | None) -> CaseView:
+def _view(
+    state: CaseState, actor: Actor, details: PatientDetails, same_image_case_id: UUID | None
+) -> CaseView:
     evidence, facts, case = state.evidence, state.facts, state.case
     lesion, patient, timeline = case.lesion, case.lesion.patient, evidence.timeline
-    profile = profile_known_to(actor, evidence.profile)
+    profile = profile_known_to(actor, evidence.profile, details)
     known_reasons = evidence.clinical_reasons(profile) if actor.own_cases_only else []
 
     def shown(assessment: CaseAssessment) -> AssessmentView:
@@ -75,6 +88,7 @@ def _view(state: CaseState, actor: Actor, same_image_case_id: UUID | None) -> Ca
         )
 
     current, specimen = shown(facts.assessment), gravest(facts.specimens)
+    on_record = profile.on(evidence.day, facts.taken_on)
     return CaseView.model_validate(
         {
             "id": case.id,
@@ -85,21 +99,27 @@ def _view(state: CaseState, actor: Actor, same_image_case_id: UUID | None) -> Ca
                 each.author if isinstance(each, Plan) else each.reviewer for each in signatures_on(evidence)
             ],
             "need": state.need,
-            "warnings": CaseWarning.of_same_image(same_image_case_id),
+            "warnings": [*CaseWarning.of_same_image(same_image_case_id), *_contradictions(state, profile)],
             "urgency": state.urgency,
+            "requested_urgency": case.requested_urgency,
             "external_id": case.external_id,
+            "order_number": case.order_number,
             "created_at": case.created_at,
             "updated_at": case.updated_at,
             "created_by": case.created_by,
             "patient": {
-                **dict(fill_gaps(facts.stated.patient, **dict(profile.on(evidence.day)))),
+                **dict(details),
+                **dict(fill_gaps(facts.stated.patient, **dict(on_record))),
+                **({"birth_date": profile.birth_date, "age": on_record.age} if profile.birth_date else {}),
                 "id": patient and patient.id,
                 "identifier": patient and patient.identifier,
                 "issuer": (patient and patient.issuer) or None,
             },
             "lesion": {
                 **dict(fill_gaps(facts.stated.lesion, site=timeline.site)),
+                **dict(case.lesion_history or ()),
                 "id": lesion.id,
+                "number": lesion.number,
                 "side": lesion.side,
                 "label": lesion.label,
             },
@@ -111,6 +131,7 @@ def _view(state: CaseState, actor: Actor, same_image_case_id: UUID | None) -> Ca
             "assessed_at": current.created_at,
             "thresholds": current.thresholds,
             "image_id": current.image_id,
+            "view_ids": [each.image_id for each in facts.views],
             "images": facts.images,
             "referral": case.referrals[-1] if case.referrals else None,
             "plan": facts.plan or (case.plans[-1] if case.plans else None),
@@ -129,6 +150,14 @@ def _view(state: CaseState, actor: Actor, same_image_case_id: UUID | None) -> Ca
             "earlier_referrals": case.referrals[:-1],
         }
     )
+
+
+def _contradictions(state: CaseState, profile: Profile) -> Iterator[CaseWarning]:
+    if differences := state.evidence.differences(profile):
+        sentences = " ".join(each.in_words for each in differences)
+        yield CaseWarning(
+            code="contradicts_record", message=f"{sentences} Check that this is the right patient."
+        )
 
 
 def _overruled(state: CaseState) -> Iterator[UUID]:

@@ -4,10 +4,10 @@ from fastapi import Request, Response
 from pydantic import Field
 from starlette.datastructures import UploadFile
 
-from app.features.models import bundles, choices, export
+from app.features.models import bundles, choices, consent, export
 from app.features.models.card import card_html, read_card
 from app.features.models.preview import preview_thresholds
-from app.features.models.schemas import NewThresholds, Proposal, Switch
+from app.features.models.schemas import NewThresholds, NewTrainingBasis, Proposal, Switch
 from app.http.body_limit import TAKES_BUNDLE
 from app.http.dependencies import ThisClinic
 from app.http.downloads import ZipDownload
@@ -97,8 +97,20 @@ def switch_bundle(request: Request, clinic: ThisClinic, actor: Admin, form: Form
 
 @router.get("/admin/model/training-data")
 def training_data_page(request: Request, clinic: ThisClinic, actor: Admin) -> Response:
-    counts = export.count_confirmed(clinic)
-    return render(request, "governance/training_data.html", model=choices.read_model(clinic), counts=counts)
+    return render(
+        request,
+        "governance/training_data.html",
+        model=choices.read_model(clinic),
+        counts=export.count_confirmed(clinic),
+        basis=consent.read_basis(clinic),
+    )
+
+
+@router.post("/admin/model/training-data/basis")
+def record_training_basis(request: Request, clinic: ThisClinic, actor: Admin, form: FormFields) -> Response:
+    basis = consent.record_basis(clinic, actor, new=form.parse(NewTrainingBasis))
+    flash = "The basis is recorded." if basis else "The export now holds only patients who agreed."
+    return redirect(request, "/admin/model/training-data", flash=flash)
 
 
 @router.post("/admin/model/training-data")

@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from app.chart.cases.filing import refile_case
 from app.chart.models import search_key
 from app.chart.patients import records
+from app.chart.patients import search as patient_search
 from app.chart.schemas.entries import Filing
 from app.chart.schemas.patients import PatientSearch
 from app.http.dependencies import ThisClinic
@@ -30,11 +31,11 @@ def patient_list(request: Request, clinic: ThisClinic, actor: Clinician, query: 
 def search_patients(
     request: Request, clinic: ThisClinic, actor: SearchingClinician, form: FormFields
 ) -> Response:
-    if not form.text("identifier").strip():
+    if not form.text("text").strip():
         return render(
             request, "patients/recent.html", page=records.list_patients(clinic, actor, paging=Paging())
         )
-    matches = records.search_patients(clinic, actor, search=form.parse(PatientSearch))
+    matches = patient_search.search_patients(clinic, actor, search=form.parse(PatientSearch))
     return render(request, "patients/matches.html", matches=matches)
 
 
@@ -47,7 +48,7 @@ def known_patient(
     if not identity[0]:
         return Response()
     search = form.parse(PatientSearch, identifier=identity[0], limit=_MOST_NAMESAKES)
-    matches = records.search_patients(clinic, actor, search=search).items
+    matches = patient_search.search_patients(clinic, actor, search=search).items
     namesakes = [each for each in matches if search_key(each.identifier) == search_key(identity[0])]
     theirs = (each for each in namesakes if each.issuer == identity[1])
     same = min(theirs, key=lambda each: each.identifier != identity[0], default=None)
@@ -66,7 +67,8 @@ def known_patient(
 @router.get("/patients/{patient_id}")
 def patient_page(request: Request, clinic: ThisClinic, actor: Clinician, patient_id: UUID) -> Response:
     patient = records.read_patient(clinic, actor, patient_id=patient_id)
-    return render(request, "patients/patient.html", patient=patient)
+    duplicates = patient_search.find_duplicates(clinic, actor, patient_id=patient_id)
+    return render(request, "patients/patient.html", patient=patient, duplicates=duplicates)
 
 
 @router.get("/lesions/{lesion_id}")

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
 
 from PIL import ExifTags, Image
 
@@ -120,7 +121,9 @@ def _decode_dicom(data: bytes, reduction: Reduction) -> Photo:
         image = header or file.pixels()
         if profile := file.profile:
             image.info["icc_profile"] = profile
-        return replace(_develop(image, formats.DICOM, data, reduction), dicom=file.facts)
+        return replace(
+            _develop(image, formats.DICOM, data, reduction), dicom=file.facts, taken_on=file.taken_on
+        )
 
 
 def _develop(image: Image.Image, kind: Format, data: bytes, reduction: Reduction) -> Photo:
@@ -133,6 +136,7 @@ def _develop(image: Image.Image, kind: Format, data: bytes, reduction: Reduction
         factor //= round(width / image.width)
     space = stated_space(image, kind, data)
     profile, orientation = _colour_and_orientation(image, kind)
+    taken_on = _date_taken(image)
     image.load()
     if is_jpeg and _ends_in_filler(image):
         raise formats.truncated(kind)
@@ -146,7 +150,7 @@ def _develop(image: Image.Image, kind: Format, data: bytes, reduction: Reduction
         width, height = height, width
     pixels = to_srgb(pixels, profile or named_profile(space))
     pixels.info = {}
-    return Photo(pixels, width, height, kind.media_type)
+    return Photo(pixels, width, height, kind.media_type, taken_on=taken_on)
 
 
 def _colour_and_orientation(image: Image.Image, kind: Format) -> tuple[bytes | None, int | None]:
@@ -159,6 +163,14 @@ def _colour_and_orientation(image: Image.Image, kind: Format) -> tuple[bytes | N
     except Exception:
         # Editors often leave broken EXIF beside sound pixels.
         return image.info.get("icc_profile"), None
+
+
+def _date_taken(image: Image.Image) -> date | None:
+    try:
+        written = image.getexif().get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
+        return date.fromisoformat(written[:10].replace(":", "-"))
+    except Exception:  # absent, or broken in any of many ways
+        return None
 
 
 def _ends_in_filler(jpeg: Image.Image) -> bool:

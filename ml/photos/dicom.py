@@ -1,6 +1,7 @@
 """The picture in a DICOM file."""
 
 import zlib
+from datetime import date
 
 import numpy as np
 from PIL import Image
@@ -13,7 +14,7 @@ from pydicom.pixels.utils import get_expected_length
 
 from ml.photos import formats
 from ml.photos.colour import named_profile
-from ml.photos.dicom_facts import read_facts, text_of
+from ml.photos.dicom_facts import photo_dates, read_facts, text_of
 from ml.photos.limits import MAX_BYTES, MeteredFile, too_large
 from ml.photos.photo import DicomFacts, PhotoError
 
@@ -84,6 +85,10 @@ class DicomFile:
     @property
     def facts(self) -> DicomFacts:
         return read_facts(self._dataset)
+
+    @property
+    def taken_on(self) -> date | None:
+        return next(photo_dates(self._dataset), None)
 
     def _text(self, keyword: str) -> str:
         return text_of(self._dataset, keyword)

@@ -74,7 +74,7 @@ def _age(dataset: Dataset, born: date | None) -> int | None:
     """The younger of the stated age and the birth date's, so that no child passes as an adult."""
     ages = []
     if born:
-        ages.append(age_on(next((day for day in _photo_dates(dataset) if born <= day), today()), born))
+        ages.append(age_on(next((day for day in photo_dates(dataset) if born <= day), today()), born))
     stated = _given(dataset, "PatientAge")
     with suppress(ValueError):
         if stated and 0 <= (years := read_age(stated)) <= OLDEST_AGE:
@@ -84,7 +84,7 @@ def _age(dataset: Dataset, born: date | None) -> int | None:
     return min(ages, default=None)
 
 
-def _photo_dates(dataset: Dataset) -> Iterator[date]:
+def photo_dates(dataset: Dataset) -> Iterator[date]:
     for keyword in _PHOTO_DATES:
         written = text_of(dataset, keyword)
         with suppress(ValueError):

@@ -42,6 +42,7 @@ class Photo:
     height: int
     media_type: str
     dicom: DicomFacts | None = None
+    taken_on: date | None = None  # as its file says
 
     @cached_property
     def fields(self) -> list[Field]:

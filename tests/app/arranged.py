@@ -9,8 +9,8 @@ from app.chart.cases.assessing import stored_assessment
 from app.chart.changes import Change
 from app.chart.loading import FACTS
 from app.chart.locks import lesions_of
-from app.chart.models import Case, CaseImage, Lesion
-from app.chart.registry import find_or_add_patient
+from app.chart.models import Case, CaseImage
+from app.chart.registry import find_or_add_patient, new_lesion
 from app.chart.review.referrals import request_review
 from app.chart.terms import ImageKind
 from ml.schemas.assessment import Assessment, BccScores, ImageResult, Reason
@@ -73,12 +73,12 @@ def arranged_case(
         owner = patient and find_or_add_patient(session, identifier=patient, issuer=issuer)
         for outcome, image in zip(outcomes, images, strict=True):
             beside = case.id if case else follows and UUID(follows)
-            change = Change(session, author, beside and lesions_of([beside]), [owner.id] if owner else [])
+            change = Change(session, author, beside and lesions_of([beside]), [owner] if owner else [])
             change.now -= timedelta(days=days_ago)
             case = case or Case(
                 created_at=change.now,
                 created_by_id=actor.id,
-                lesion=change.cases[beside].lesion if follows else Lesion(patient=owner, side=side),
+                lesion=change.cases[beside].lesion if follows else _new_lesion(session, owner, side),
                 external_id=external_id,
                 **{facts.key: [] for facts in FACTS},
             )
@@ -89,6 +89,12 @@ def arranged_case(
             change.note(case, "case.created" if len(case.images) == 1 else "case.retaken")
             change.save()
         return str(case.id)
+
+
+def _new_lesion(session, record, side):
+    lesion = new_lesion(session, record)
+    lesion.side = side
+    return lesion
 
 
 def _stored_image(clinic, data):

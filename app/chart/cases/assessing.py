@@ -5,7 +5,7 @@ from app.chart.rules.profile import Profile
 from app.chart.rules.state import CaseState
 from app.chart.rules.timeline import site_of
 from app.platform.clinic import Clinic
-from app.platform.inference.known_facts import completed, dicom_facts
+from app.platform.inference.known_facts import completed, dicom_facts, fill_gaps
 from ml.photos.photo import Photo
 from ml.schemas.assessment import Assessment
 from ml.schemas.presentation import LesionExam, Presentation
@@ -53,8 +53,9 @@ def assess_again(
     statements = list(evidence.profile.statements)
     if facts.statement:
         statements.remove(facts.statement)
+    details = fill_gaps(evidence.profile.details, birth_date=state.case.birth_date)
     record = Presentation(
-        patient=Profile(statements).on(evidence.day),
+        patient=Profile(statements, details).on(evidence.day, facts.taken_on),
         lesion=LesionExam(site=site_of([other for other in evidence.timeline.cases if other is not facts])),
     )
     tags = (image.dicom for image in reversed(facts.images) if image is not ignoring)

@@ -5,10 +5,15 @@ from uuid import UUID
 from app.access.accounts.actor import Actor
 from app.chart.cases.assessing import assess_again
 from app.chart.cases.photos import check_same_patient, read_photo, storing_image
-from app.chart.changes import changing, refuse_if_withdrawn
+from app.chart.changes import Change, case_changed, changing, refuse_if_withdrawn
+from app.chart.details import LesionHistory
+from app.chart.models import CaseAssessment, CaseImage
+from app.chart.patients.identity import check_consent
 from app.chart.reading import read_state, shown_image
+from app.chart.registry import identifiers_of
 from app.chart.review.referrals import request_review
 from app.chart.review.second_read import sample_for_second_read
+from app.chart.rules.facts import current_views
 from app.chart.rules.state import CaseState
 from app.chart.schemas.cases import CaseView
 from app.chart.terms import ImageKind
@@ -17,27 +22,35 @@ from ml.photos.photo import Photo
 from ml.schemas.presentation import Presentation
 
 
-def add_context_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes) -> CaseView:
-    """A photo of where the lesion lies. It is stored, and never assessed."""
-    with storing_image(clinic, image, ImageKind.CONTEXT) as (photo, when_stored):
+def add_context_image(
+    clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes, kind: ImageKind = ImageKind.CONTEXT
+) -> CaseView:
+    """An overview or a close-up. It is stored, and never assessed."""
+    with storing_image(clinic, image, kind) as (photo, when_stored):
         stored = when_stored()
         with changing(clinic, actor, case_id) as (change, state):
-            _check_patient(photo, state)
-            change.add(state.case.images, stored)
+            _add_image(change, state, photo, stored)
             return change.record(state.case, "case.context_added")
 
 
-def retake_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes) -> CaseView:
-    """Assess a new photo with the findings already entered."""
+def retake_image(
+    clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes, further_view: bool = False
+) -> CaseView:
+    """Assess a new photo with the findings already entered.
+
+    A `further_view` stands beside the case's other photos, and the most worrying of them decides.
+    """
     before = read_state(clinic, actor, case_id)
     with storing_image(clinic, image, ImageKind.DERMOSCOPIC) as (photo, when_stored):
         assessment, stored = assess_again(clinic, before, photo, before.facts.entered), when_stored()
-        with changing(clinic, actor, case_id, assessment_id=before.facts.assessment.id) as (change, state):
-            _check_patient(photo, state)
-            change.add(state.case.images, stored)
+        stored.further_view = further_view
+        with changing(clinic, actor, case_id) as (change, state):
+            if state.facts.entered != before.facts.entered:
+                raise case_changed()
+            _add_image(change, state, photo, stored)
             change.add_assessment(state.case, assessment, stored)
             sample_for_second_read(clinic, change, state.case)
-            return change.record(state.case, "case.retaken")
+            return change.record(state.case, "case.view_added" if further_view else "case.retaken")
 
 
 def reassess_case(
@@ -48,22 +61,28 @@ def reassess_case(
     presentation: Presentation,
     assessment_id: UUID | None = None,
 ) -> CaseView:
-    """Assess the photo again under the model now in use. Parts of `presentation` that are not set are kept.
+    """Assess each view again under the model now in use. Parts of `presentation` that are not set are kept.
 
     `assessment_id` is the one that the actor last saw. If there is a newer one, nothing changes.
     """
     before = refuse_if_withdrawn(read_state(clinic, actor, case_id))
-    current, earlier = before.facts.assessment, before.facts.entered
+    earlier = before.facts.entered
     entered = earlier.model_copy(
         update={part: getattr(presentation, part) for part in presentation.model_fields_set}
     )
-    assessment = assess_again(clinic, before, read_photo(clinic.images.get(current.image_id)), entered)
-    with changing(clinic, actor, case_id, assessment_id=assessment_id or current.id) as (change, state):
+    results = _assess_views(clinic, before, before.facts.views, entered)
+    with changing(clinic, actor, case_id, assessment_id=assessment_id) as (change, state):
         case = refuse_if_withdrawn(state).case
-        change.add_assessment(case, assessment, shown_image(state, current.image_id))
+        _add_results(change, before, state, results)
         if entered.concern.asks_expert and not earlier.concern.asks_expert:
             request_review(change, case)
         return change.record(case, "case.reassessed")
+
+
+def correct_history(clinic: Clinic, actor: Actor, *, case_id: UUID, history: LesionHistory) -> CaseView:
+    with changing(clinic, actor, case_id) as (change, state):
+        state.case.lesion_history = history
+        return change.record(state.case, "case.history_corrected")
 
 
 def withdraw_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUID) -> CaseView:
@@ -73,19 +92,44 @@ def withdraw_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUI
     """
     before = read_state(clinic, actor, case_id)
     wrong = shown_image(before, image_id)
-    left = next((each for each in reversed(before.facts.assessments) if each.image_id != image_id), None)
-    assessment = None
-    if left and left.entered != before.facts.entered:  # the findings have changed since that photo
-        photo = read_photo(clinic.images.get(left.image_id))
-        assessment = assess_again(clinic, before, photo, before.facts.entered, ignoring=wrong)
-    with changing(clinic, actor, case_id, assessment_id=before.facts.assessment.id) as (change, state):
+    left = current_views(
+        [each for each in before.facts.images if each is not wrong], before.facts.assessments
+    )
+    stale = [each for each in left if each.entered != before.facts.entered]  # the findings have changed since
+    results = _assess_views(clinic, before, stale, before.facts.entered, ignoring=wrong)
+    with changing(clinic, actor, case_id) as (change, state):
+        _add_results(change, before, state, results)
         image = shown_image(state, image_id)
         image.withdrawn_at, image.withdrawn_by_id = change.now, actor.id
-        if left and assessment:
-            change.add_assessment(state.case, assessment, shown_image(state, left.image_id))
         return change.record(state.case, "case.image_withdrawn", image_id=str(image_id))
 
 
-def _check_patient(photo: Photo, state: CaseState) -> None:
+def _assess_views(
+    clinic: Clinic,
+    state: CaseState,
+    views: list[CaseAssessment],
+    entered: Presentation,
+    *,
+    ignoring: CaseImage | None = None,
+) -> dict[UUID, CaseAssessment]:
+    """By the id of the image."""
+    photos = ((each.image_id, read_photo(clinic.images.get(each.image_id))) for each in views)
+    return {key: assess_again(clinic, state, photo, entered, ignoring=ignoring) for key, photo in photos}
+
+
+def _add_results(
+    change: Change, before: CaseState, state: CaseState, results: dict[UUID, CaseAssessment]
+) -> None:
+    if [each.id for each in before.facts.assessed] != [each.id for each in state.facts.assessed]:
+        raise case_changed()
+    for image_id, assessment in results.items():
+        change.add_assessment(state.case, assessment, shown_image(state, image_id))
+
+
+def _add_image(change: Change, state: CaseState, photo: Photo, image: CaseImage) -> None:
     patient = state.case.lesion.patient
-    check_same_patient(photo, patient.identifier if patient else None)
+    check_consent(patient)
+    check_same_patient(
+        photo, identifiers_of(change.session, patient), patient.birth_date if patient else None
+    )
+    change.add(state.case.images, image)

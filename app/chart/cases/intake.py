@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from itertools import chain
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -10,22 +11,33 @@ from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
 from app.chart.cases.assessing import assess
 from app.chart.cases.filing import followed_lesion, refuse_contradiction
-from app.chart.cases.photos import check_same_patient, read_photo, storing_image
+from app.chart.cases.photos import check_same_patient, earlier_than_today, read_photo, storing_image
 from app.chart.cases.retries import Attempt, ByContent
 from app.chart.changes import Change
-from app.chart.loading import FACTS, load_statements
-from app.chart.models import Case, CaseAssessment, CaseImage, Impression, Lesion
-from app.chart.registry import find_or_add_patient, find_patient_id
+from app.chart.details import LesionHistory
+from app.chart.loading import FACTS
+from app.chart.models import Case, CaseAssessment, CaseImage, Impression, Lesion, Patient
+from app.chart.patients.identity import (
+    Scrutiny,
+    add_identifiers,
+    check_against_record,
+    check_consent,
+    find_or_register,
+    named_record,
+    profile_of,
+)
+from app.chart.registry import identifiers_of, new_lesion
 from app.chart.review.referrals import request_review
 from app.chart.review.second_read import sample_for_second_read
 from app.chart.rules.profile import Profile
 from app.chart.schemas.cases import CaseView
-from app.chart.schemas.entries import NewCase
+from app.chart.schemas.entries import NewCase, PatientEntry
 from app.chart.schemas.results import ResultView
 from app.chart.terms import ImageKind
 from app.chart.views import without_hidden_facts
 from app.platform.clinic import Clinic
-from app.platform.inference.known_facts import completed, dicom_facts
+from app.platform.errors import Invalid
+from app.platform.inference.known_facts import completed, dicom_facts, fill_gaps
 from app.platform.storage.tables import now
 from ml.photos.photo import Photo
 from ml.schemas.presentation import LesionExam, Presentation
@@ -43,10 +55,12 @@ def create_case(
     context_image: bytes | None = None,
     idempotency_key: str | ByContent | None = None,
     on_stored: OnStored | None = None,
+    scrutiny: Scrutiny = Scrutiny.BIRTH_DATE,
 ) -> CaseView:
     """Returns once the images and the rows are durable. A retry under the same key gives the same case.
 
     `on_stored` adds the caller's own rows to the transaction that stores the case.
+    A difference from the record that `scrutiny` lets through leaves a warning on the case.
     """
     attempt = idempotency_key and Attempt.of(idempotency_key, image + (context_image or b""), new)
     uploads = [(image, ImageKind.DERMOSCOPIC, "image")]
@@ -56,7 +70,9 @@ def create_case(
     def create() -> CaseView:
         with ExitStack() as storing:
             being_stored = [storing.enter_context(storing_image(clinic, *upload)) for upload in uploads]
-            assessment = _assess_new(clinic, actor, new, [photo for photo, _ in being_stored])
+            assessment = _assess_new(
+                clinic, actor, new, [photo for photo, _ in being_stored], scrutiny=scrutiny
+            )
             images = [when_stored() for _, when_stored in being_stored]
             with clinic.db.write() as session:
                 change, case = _new_case(session, actor, new, images, assessment)
@@ -74,38 +90,40 @@ def create_case(
 def assess_only(clinic: Clinic, actor: Actor, *, image: bytes, new: NewCase) -> ResultView:
     """The assessment that `create_case` would store, with nothing stored."""
     photo = read_photo(image)
-    result = ResultView.model_validate(_assess_new(clinic, actor, new, [photo]).result)
+    result = ResultView.model_validate(
+        _assess_new(clinic, actor, new, [photo], scrutiny=Scrutiny.BIRTH_DATE).result
+    )
     sent = completed(new.presentation, dicom_facts(photo))
     return without_hidden_facts(result, actor, list(clinical_reasons(sent)))
 
 
-def _assess_new(clinic: Clinic, actor: Actor, new: NewCase, photos: list[Photo]) -> CaseAssessment:
-    identifier, record = _look_up_record(clinic, actor, new)
-    for photo in photos:
-        check_same_patient(photo, identifier)
-    return assess(clinic, photos[0], new.presentation, *map(dicom_facts, photos[1:]), record)
-
-
-def _look_up_record(clinic: Clinic, actor: Actor, new: NewCase) -> tuple[str | None, Presentation | None]:
-    """The patient's identifier, and what all their cases say, including those that the actor may not see."""
-    if not (new.lesion.id or new.patient.identifier):
-        return None, None
+def _assess_new(
+    clinic: Clinic, actor: Actor, new: NewCase, photos: list[Photo], *, scrutiny: Scrutiny
+) -> CaseAssessment:
+    """With all that the chart says of the patient, including what the actor may not see."""
+    entry, taken_on = new.patient, earlier_than_today(new.taken_on or photos[0].taken_on)
     with clinic.db.read() as session:
         lesion = _lesion_followed(session, actor, new)
-        if lesion:
-            identifier, patient_id = lesion.patient.identifier if lesion.patient else None, lesion.patient_id
-        else:
-            identifier = new.patient.identifier
-            patient_id = find_patient_id(session, identifier=identifier, issuer=new.patient.issuer)
-        if patient_id:
-            statements = load_statements(session, [patient_id])[patient_id]
+        record = lesion.patient if lesion else named_record(session, entry)
+        if record:
+            profile = profile_of(session, record.main)
+            check_against_record(
+                session, actor, record.main, profile, entry, scrutiny=scrutiny, taken_on=taken_on
+            )
         else:
             of_lesion = select(Case.statement).where(Case.lesion_id == new.lesion.id)
-            statements = [each for each in session.scalars(of_lesion) if each] if lesion else []
-    site = lesion.site if lesion else None
-    return identifier, Presentation(
-        patient=Profile(statements).on(now().date()), lesion=LesionExam(site=site)
+            profile = Profile(filter(None, session.scalars(of_lesion) if lesion else ()))
+        details = fill_gaps(profile.details, birth_date=entry.birth_date)
+        for photo in photos:
+            identifiers = chain(
+                (each.identifier for each in entry.identifiers), identifiers_of(session, record)
+            )
+            check_same_patient(photo, identifiers, details.birth_date)
+    known = Presentation(
+        patient=Profile(profile.statements, details).on(now().date(), taken_on),
+        lesion=LesionExam(site=lesion.site if lesion else None),
     )
+    return assess(clinic, photos[0], new.presentation, *map(dicom_facts, photos[1:]), known)
 
 
 def _lesion_followed(session: Session, actor: Actor, new: NewCase) -> Lesion | None:
@@ -120,13 +138,11 @@ def _lesion_followed(session: Session, actor: Actor, new: NewCase) -> Lesion | N
 def _new_case(
     session: Session, actor: Actor, new: NewCase, images: list[CaseImage], assessment: CaseAssessment
 ) -> tuple[Change, Case]:
-    identifier, issuer = new.patient.identifier, new.patient.issuer
-    if new.lesion.id:
-        change, patient = Change(session, actor, Lesion.id == new.lesion.id), None
-    else:
-        patient = find_or_add_patient(session, identifier=identifier, issuer=issuer) if identifier else None
-        change = Change(session, actor, None, [patient.id] if patient else [])
-    lesion = _lesion_followed(session, actor, new) or Lesion(patient=patient)
+    record = None if new.lesion.id else find_or_register(session, new.patient)
+    followed = Lesion.id == new.lesion.id if new.lesion.id else None
+    change = Change(session, actor, followed, [record] if record else [])
+    lesion = _lesion_followed(session, actor, new) or new_lesion(session, record)
+    history = LesionHistory(duration=new.lesion.duration, symptoms=new.lesion.symptoms)
     lesion.side, lesion.label = new.lesion.side or lesion.side, new.lesion.label or lesion.label
     author = session.get_one(Account, actor.id)
     case = Case(
@@ -134,9 +150,14 @@ def _new_case(
         created_by_id=actor.id,
         created_by=author,
         lesion=lesion,
-        external_id=new.external_id,
+        birth_date=new.patient.birth_date,
+        lesion_history=history if history.duration or history.symptoms else None,
+        **new.model_dump(include={"external_id", "order_number", "requested_urgency"}),
         **{facts.key: [] for facts in FACTS},
     )
+    _add_to_record(change, record or lesion.patient, new.patient, case)
+    if new.taken_on:
+        images[0].taken_on = earlier_than_today(new.taken_on)
     for image in images:
         change.add(case.images, image)
     change.add_assessment(case, assessment, images[0])
@@ -146,3 +167,19 @@ def _new_case(
     if assessment.entered.concern.asks_expert:
         request_review(change, case, question=new.question)
     return change, case
+
+
+def _add_to_record(change: Change, record: Patient | None, entry: PatientEntry, case: Case) -> None:
+    check_consent(record and record.main, entry.consents_to_photography)
+    if record is None:
+        if entry.facts.keys() - {"birth_date"}:
+            raise Invalid("A name, history or consent needs an identifier.", field="patient.identifier")
+        return
+    add_identifiers(change.session, record, entry.identifiers if entry.other_identifiers else ())
+    if entry.facts:
+        # Again, as another case may have named the patient while this one was assessed.
+        profile = Profile((), record.main.details)
+        check_against_record(
+            change.session, change.actor, record.main, profile, entry, scrutiny=Scrutiny.CONFIRMED
+        )
+        change.add_statement(record, entry.facts, case=case)

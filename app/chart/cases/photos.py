@@ -1,17 +1,18 @@
 """An uploaded file on its way to being a case's image."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import date
 from uuid import uuid4
 
 from sqlalchemy.exc import IntegrityError
 
-from app.chart.models import CaseImage
-from app.chart.registry import is_same_identifier
+from app.chart.models import CaseImage, search_key
 from app.chart.terms import ImageKind
 from app.platform.clinic import Clinic
-from app.platform.errors import AppError, Invalid, TooLarge
+from app.platform.errors import AppError, Conflict, Invalid, TooLarge
 from app.platform.inference.known_facts import dicom_facts
+from app.platform.storage.tables import now
 from ml.photos.decode import MAX_BYTES, decode
 from ml.photos.photo import Photo, PhotoError
 
@@ -24,11 +25,22 @@ def read_photo(data: bytes, field: str = "image") -> Photo:
         raise refusal(error.message, code=error.code, field=field) from None
 
 
-def check_same_patient(photo: Photo, identifier: str | None) -> None:
-    named = photo.dicom.patient_id if photo.dicom else None
-    if named and identifier and not is_same_identifier(named, identifier):
-        message = "The DICOM file names another patient than this case does. Check both."
-        raise Invalid(message, code="patient_mismatch", field="patient.identifier")
+def check_same_patient(photo: Photo, identifiers: Iterable[str], birth_date: date | None) -> None:
+    """`identifiers` is read only for a DICOM file that names a patient."""
+    named, born = (photo.dicom.patient_id, photo.dicom.birth_date) if photo.dicom else (None, None)
+    message = "The DICOM file {} than this case does. Check both."
+    if named and (keys := set(map(search_key, identifiers))) and search_key(named) not in keys:
+        raise Invalid(
+            message.format("names another patient"), code="patient_mismatch", field="patient.identifier"
+        )
+    if born and birth_date and born != birth_date:
+        raise Conflict(
+            message.format("gives another birth date"), code="record_mismatch", field="patient.birth_date"
+        )
+
+
+def earlier_than_today(day: date | None) -> date | None:
+    return day if day and day < now().date() else None
 
 
 @contextmanager
@@ -51,6 +63,7 @@ def storing_image(
                 width=photo.width,
                 height=photo.height,
                 dicom=dicom_facts(photo),
+                taken_on=earlier_than_today(photo.taken_on),
             ),
         )
     except (AppError, IntegrityError):

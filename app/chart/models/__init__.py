@@ -3,7 +3,15 @@
 from app.chart.models.care import Acknowledgement, Histology, Impression, Plan
 from app.chart.models.cases import Case, CaseAssessment, CaseImage, HeatMap, PendingRebuild, StoredThresholds
 from app.chart.models.documents import Statement, StoredResult
-from app.chart.models.patients import Lesion, NamesPatient, Patient, identity_key, search_key
+from app.chart.models.patients import (
+    Lesion,
+    NamesPatient,
+    NameWord,
+    Patient,
+    PatientStatement,
+    identity_key,
+    search_key,
+)
 from app.chart.models.review import BlindReader, Referral, ReviewRequest, SecondReadShare, Verdict
 
 __all__ = [
@@ -16,8 +24,10 @@ __all__ = [
     "Histology",
     "Impression",
     "Lesion",
+    "NameWord",
     "NamesPatient",
     "Patient",
+    "PatientStatement",
     "PendingRebuild",
     "Plan",
     "Referral",

@@ -4,16 +4,17 @@ from typing import Any
 from uuid import UUID
 
 from pydantic import RootModel
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, Relationship, mapped_column, relationship
 
 from app.access.accounts.models import Account
+from app.chart.details import LesionHistory
 from app.chart.models.care import Acknowledgement, Histology, Impression, Plan
 from app.chart.models.documents import Statement, StoredResult
 from app.chart.models.patients import Lesion
 from app.chart.models.review import Referral, ReviewRequest
 from app.chart.terms import CaseStatus, ImageKind, Need, Signoff, StandingCode, Urgency
-from app.platform.storage.tables import AppendOnly, Document, Ranked, Record, Table
+from app.platform.storage.tables import AppendOnly, Document, Ranked, Record, Table, index_where_set
 from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import Presentation
 from ml.vocabulary import Pathology
@@ -35,6 +36,8 @@ class CaseImage(AppendOnly):
     width: Mapped[int]
     height: Mapped[int]
     dicom: Mapped[Presentation | None] = mapped_column(Document(Presentation))  # what its tags say
+    taken_on: Mapped[date | None]  # if that was before the day of its upload
+    further_view: Mapped[bool] = mapped_column(default=False, server_default=false())  # and not a retake
     withdrawn_at: Mapped[datetime | None]
     withdrawn_by_id: Mapped[UUID | None] = mapped_column(ForeignKey("accounts.id"))
 
@@ -76,11 +79,6 @@ class CaseAssessment(AppendOnly):
     image: Mapped[CaseImage] = relationship()
 
 
-def _index_where_set(column: str, *columns: str) -> Index:
-    is_set = text(f"{column} IS NOT NULL")
-    return Index(None, *columns, sqlite_where=is_set, postgresql_where=is_set)
-
-
 def _facts(order_by: Any) -> Relationship[Any]:
     """Loaded only by `app.chart.loading`, which reads a lesion whole."""
     return relationship(order_by=order_by, lazy="raise", cascade="all, delete-orphan", passive_deletes=True)
@@ -102,19 +100,20 @@ class Case(Record):
         UniqueConstraint("idempotency_key", "created_by_id"),
         # The home page's lists: the whole clinic's, and one clinician's.
         *(
-            _index_where_set(order[0], *whose, *order, "id")
+            index_where_set(order[0], *whose, *order, "id")
             for order in (("need", "urgency", "created_at"), ("recall_on",), ("biopsy_planned_at",))
             for whose in ((), ("created_by_id",))
         ),
-        *(
-            _index_where_set(time, time, "id")
-            for time in ("diagnosed_at", "missed_at", "feared_discharge_at")
-        ),
+        *(index_where_set(time, time, "id") for time in ("diagnosed_at", "missed_at", "feared_discharge_at")),
     )
 
     lesion_id: Mapped[UUID] = mapped_column(ForeignKey("lesions.id", ondelete="CASCADE"), index=True)
     created_by_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
     external_id: Mapped[str | None] = mapped_column(index=True)
+    order_number: Mapped[str | None]
+    requested_urgency: Mapped[Urgency | None] = mapped_column(Ranked(Urgency))
+    birth_date: Mapped[date | None]  # as entered in this case, which may have no patient or be moved
+    lesion_history: Mapped[LesionHistory | None] = mapped_column(Document(LesionHistory))
     idempotency_key: Mapped[str | None]
     request_sha256: Mapped[str | None]  # tells a retry from another request under the same key
     updated_at: Mapped[datetime]

@@ -42,3 +42,4 @@ class Statement(BaseModel):
     day: date
     author_id: UUID
     patient: PatientProfile
+    birth_date: date | None = None

@@ -1,25 +1,33 @@
-"""Finding patients, and reading their lesions over time. Every read is audited."""
+"""Reading patients, and their lesions over time. Every read is audited."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, distinct, func, select
+from sqlalchemy import ColumnElement, distinct, func, select
+from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.access import visible_cases
-from app.chart.models import Case, Lesion, Patient, search_key
+from app.chart.access import is_visible_patient, may_know, visible_cases
+from app.chart.details import PatientDetails
+from app.chart.loading import load_statements
+from app.chart.models import Case, Lesion, Patient, PatientStatement
 from app.chart.reading import read_state, show_cases
+from app.chart.registry import MAIN_ID, joined_records
+from app.chart.rules.profile import Profile
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.patients import (
     MOST_CASES,
+    JoinedRecord,
     LesionView,
-    PatientMatches,
-    PatientSearch,
+    PatientBanner,
+    PatientRecord,
     PatientSummary,
     PatientView,
+    StatementView,
     Timeline,
 )
+from app.chart.statements import details_known_to, statements_of
 from app.chart.views import profile_known_to
 from app.platform.clinic import Clinic
 from app.platform.errors import NotFound
@@ -28,40 +36,69 @@ from app.platform.storage.tables import now
 from ml.schemas.presentation import PatientProfile
 
 
-def search_patients(clinic: Clinic, actor: Actor, *, search: PatientSearch) -> PatientMatches:
-    start = search_key(search.identifier)
-    begins = Patient.search_key.between(start, start + b"\xff")  # a byte that UTF-8 never holds
-    matching = _visible_patients(actor).where(begins).order_by(Patient.search_key)
-    with clinic.db.read() as session:
-        found = session.scalars(matching.limit(search.limit + 1)).all()
-    return PatientMatches(
-        items=_summaries(clinic, actor, found[: search.limit]), more=len(found) > search.limit
-    )
+def find_patient(session: Session, actor: Actor, patient_id: UUID) -> Patient:
+    """The main record, whichever of the patient's records the id names."""
+    if record := session.scalar(
+        select(Patient).where(Patient.id == patient_id, is_visible_patient(actor, MAIN_ID))
+    ):
+        return record.main
+    raise NotFound("There is no such patient.")
 
 
 def list_patients(clinic: Clinic, actor: Actor, *, paging: Paging) -> Page[PatientSummary]:
     """The most recently added first."""
     order = (Patient.created_at, Patient.id)
+    visible = select(Patient).where(
+        Patient.main_id.is_(None), is_visible_patient(actor, Patient.id.expression)
+    )
     with clinic.db.read() as session:
-        patients, cursor = fetch_page(session, _visible_patients(actor), paging, order=order, descending=True)
-    return Page[PatientSummary](items=_summaries(clinic, actor, patients), next=cursor)
+        patients, cursor = fetch_page(session, visible, paging, order=order, descending=True)
+    return Page[PatientSummary](items=summaries_of(clinic, actor, patients), next=cursor)
+
+
+def read_record(clinic: Clinic, actor: Actor, *, patient_id: UUID) -> PatientRecord:
+    """The patient without their lesions."""
+    with clinic.db.write() as session:
+        patient = find_patient(session, actor, patient_id)
+        audit(session, actor, "patient.viewed", subject_id=patient.id)
+        return record_view(session, actor, patient)
 
 
 def read_patient(clinic: Clinic, actor: Actor, *, patient_id: UUID) -> PatientView:
+    record = read_record(clinic, actor, patient_id=patient_id)
     with clinic.db.read() as session:
-        patient = session.scalar(_visible_patients(actor).where(Patient.id == patient_id))
-    if patient is None:
-        raise NotFound("There is no such patient.")
-    _audit(clinic, actor, "patient.viewed", [patient])
-    theirs = Case.lesion_id.in_(select(Lesion.id).where(Lesion.patient_id == patient.id))
+        known = (
+            each for each in statements_of(session, [record.id])[record.id] if may_know(actor, each.author_id)
+        )
+        statements = list(_news(known))
+    theirs = Case.lesion_id.in_(select(Lesion.id).where(Lesion.patient_id == record.id))
     lesions, more = _lesions(clinic, actor, theirs)
-    return PatientView(
-        id=patient.id,
-        identifier=patient.identifier,
-        issuer=patient.issuer or None,
-        lesions=lesions,
-        more=more,
-    )
+    return PatientView(**dict(record), statements=statements[::-1], lesions=lesions, more=more)
+
+
+def record_view(session: Session, actor: Actor, patient: Patient) -> PatientRecord:
+    """Not audited."""
+    others = [
+        JoinedRecord(
+            id=each.id, identifier=each.identifier, issuer=each.issuer or None, merged_at=each.merged_at
+        )
+        for each in ([] if actor.own_cases_only else joined_records(session, [patient.id]))
+    ]
+    return PatientRecord(**dict(banners_of(session, actor, [patient])[0]), other_identifiers=others)
+
+
+def banners_of(session: Session, actor: Actor, patients: Sequence[Patient]) -> list[PatientBanner]:
+    """Not audited. The age, sex and skin type may come from the patient's cases."""
+    details, today = details_known_to(session, actor, patients), now().date()
+    statements = load_statements(session, details.keys())
+    banners = []
+    for patient in patients:
+        known = details[patient.id]
+        profile = profile_known_to(actor, Profile(statements[patient.id]), known).on(today)
+        identity = {"id": patient.id, "identifier": patient.identifier, "issuer": patient.issuer or None}
+        said = dict(known) | profile.model_dump(include={"age", "sex", "fitzpatrick"})
+        banners.append(PatientBanner.model_validate(identity | said))
+    return banners
 
 
 def read_lesion(clinic: Clinic, actor: Actor, *, lesion_id: UUID) -> Timeline:
@@ -73,7 +110,9 @@ def read_lesion(clinic: Clinic, actor: Actor, *, lesion_id: UUID) -> Timeline:
 
 def profile_today(clinic: Clinic, actor: Actor, *, case: CaseView) -> PatientProfile:
     """What is known of the patient of a case that has just been read, as far as the actor may know it."""
-    return profile_known_to(actor, read_state(clinic, actor, case.id).evidence.profile).on(now().date())
+    profile = read_state(clinic, actor, case.id).evidence.profile
+    details = PatientDetails(birth_date=case.patient.birth_date) if actor.own_cases_only else profile.details
+    return profile_known_to(actor, profile, details).on(now().date())
 
 
 def other_visits(clinic: Clinic, actor: Actor, *, case: CaseView) -> list[CaseView]:
@@ -81,12 +120,13 @@ def other_visits(clinic: Clinic, actor: Actor, *, case: CaseView) -> list[CaseVi
     return lesions[0].cases if lesions else []
 
 
-def _visible_patients(actor: Actor) -> Select[Patient]:
-    if not actor.own_cases_only:
-        return select(Patient)
-    return select(Patient).where(
-        Patient.id.in_(visible_cases(actor).join(Lesion).with_only_columns(Lesion.patient_id))
-    )
+def _news(statements: Iterable[PatientStatement]) -> Iterator[StatementView]:
+    """Each statement without what had been said already."""
+    known: dict[str, object] = {}
+    for statement in statements:
+        if said := {field: value for field, value in statement.said.items() if known.get(field) != value}:
+            known |= said
+            yield StatementView.model_validate(statement).model_copy(update={"said": said})
 
 
 def _lesions(clinic: Clinic, actor: Actor, which: ColumnElement[bool]) -> tuple[list[LesionView], bool]:
@@ -98,7 +138,7 @@ def _lesions(clinic: Clinic, actor: Actor, which: ColumnElement[bool]) -> tuple[
         visits.setdefault(view.lesion.id, []).append(view)
     lesions = [
         LesionView(
-            **seen[0].lesion.model_dump(exclude={"size_mm"}),
+            **seen[0].lesion.model_dump(include={"id", "number", "site", "side", "label"}),
             cancer=seen[0].standing.diagnosis if seen[0].standing.cancer else None,
             cases=seen,
         )
@@ -107,29 +147,20 @@ def _lesions(clinic: Clinic, actor: Actor, which: ColumnElement[bool]) -> tuple[
     return lesions, len(found) > MOST_CASES
 
 
-def _summaries(clinic: Clinic, actor: Actor, patients: Sequence[Patient]) -> list[PatientSummary]:
+def summaries_of(clinic: Clinic, actor: Actor, patients: Sequence[Patient]) -> list[PatientSummary]:
     theirs = visible_cases(actor).join(Lesion).where(Lesion.patient_id.in_([each.id for each in patients]))
     totals = theirs.with_only_columns(
         Lesion.patient_id, func.count(distinct(Lesion.id)), func.max(Case.created_at)
     )
-    with clinic.db.read() as session:
-        rows = session.execute(totals.group_by(Lesion.patient_id)).all()
-    counts, last_cases = {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}
-    _audit(clinic, actor, "patient.listed", patients)
+    if not patients:
+        return []
+    with clinic.db.write() as session:
+        rows = {row[0]: row for row in session.execute(totals.group_by(Lesion.patient_id))}
+        for patient in patients:
+            audit(session, actor, "patient.listed", subject_id=patient.id)
+        banners = banners_of(session, actor, patients)
+    counted = (rows.get(banner.id, (None, 0, None)) for banner in banners)
     return [
-        PatientSummary(
-            id=patient.id,
-            identifier=patient.identifier,
-            issuer=patient.issuer or None,
-            lesion_count=counts.get(patient.id, 0),
-            last_case_at=last_cases.get(patient.id),
-        )
-        for patient in patients
+        PatientSummary(**dict(banner), lesion_count=count, last_case_at=last_case_at)
+        for banner, (_, count, last_case_at) in zip(banners, counted, strict=True)
     ]
-
-
-def _audit(clinic: Clinic, actor: Actor, action: str, patients: Sequence[Patient]) -> None:
-    if patients:
-        with clinic.db.write() as session:
-            for patient in patients:
-                audit(session, actor, action, subject_id=patient.id)

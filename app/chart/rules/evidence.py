@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from app.chart.rules.differences import Difference, profile_differences
 from app.chart.rules.facts import model_outcome, model_reasons
 from app.chart.rules.profile import Profile
 from app.chart.rules.referral import waiting_for_expert
 from app.chart.rules.specimens import answered_by
 from app.chart.rules.timeline import Timeline, clears
 from app.chart.terms import Action, Decision
-from app.platform.inference.known_facts import completed
+from app.platform.inference.known_facts import completed, fill_gaps
 from ml.schemas.assessment import Outcome, Reason
 from ml.schemas.presentation import LesionExam, Presentation
 from ml.serving.decision import clinical_reasons
+from ml.tables.ages import age_on
 
 
 class Doubt(Enum):
@@ -55,7 +57,7 @@ class Evidence:
         self.recall_on = timeline.recall_of(position)
         self.biopsy = timeline.awaited.get(position)
 
-        self.waiting = waiting_for_expert(timeline, facts, self.reason_codes)
+        self.waiting = waiting_for_expert(timeline, facts, self.reason_codes, profile.details)
         verdict = facts.verdict
         # A verdict is open until a plan or histology follows it.
         self.open_verdict = (
@@ -72,12 +74,22 @@ class Evidence:
         )
 
     def clinical_reasons(self, profile: Profile) -> list[Reason]:
-        record = Presentation(patient=profile.on(self.day))
+        record = Presentation(patient=profile.on(self.day, self.facts.taken_on))
         known = completed(self.facts.stated, record)
-        patient = known.patient.model_copy(update=profile.cautions_on(self.day))
+        patient = known.patient.model_copy(update=profile.cautions_on(self.day, self.facts.taken_on))
         known = known.model_copy(update={"patient": patient, "lesion": LesionExam(site=self.timeline.site)})
         suspicious = self.facts.assessment.outcome is Outcome.SUSPICIOUS
         return list(clinical_reasons(known, concern_is_met=suspicious))
+
+    def differences(self, profile: Profile) -> list[Difference]:
+        """Where the case's own age and sex contradict the rest of the chart."""
+        own = self.facts.statement
+        if own is None:
+            return []
+        rest = Profile((each for each in profile.statements if each != own), profile.details)
+        entered = fill_gaps(own.patient, age=own.birth_date and age_on(self.day, own.birth_date))
+        stated = own.patient if profile.details.birth_date else entered  # which may be a correction
+        return list(profile_differences(stated, rest, self.day, self.facts.taken_on))
 
     def holds(self) -> Iterator[Hold]:
         doubts = {

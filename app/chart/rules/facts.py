@@ -4,11 +4,13 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from app.chart.models import Case, CaseAssessment, Histology, Plan, Statement, Verdict
+from app.chart.models import Case, CaseAssessment, CaseImage, Histology, Plan, Statement, Verdict
 from app.platform.inference.known_facts import completed
 from ml.schemas.assessment import Outcome, Reason
 from ml.serving.decision import CLINICAL_REASONS
 from ml.vocabulary import Pathology
+
+_BY_WORRY = (Outcome.LIKELY_BENIGN, Outcome.RETAKE, Outcome.UNCERTAIN, Outcome.SUSPICIOUS)
 
 
 class Answer(NamedTuple):
@@ -48,7 +50,9 @@ class CaseFacts:
         corrected = {_reading_of(each): each for each in self.assessed}
         self.assessments = sorted(corrected.values(), key=lambda each: each.number)
         self.withdrawn = not self.assessments
-        self.assessment = (self.assessments or case.assessments)[-1]
+        self.views = current_views(self.images, self.assessments)
+        self.assessment = max(self.views, key=_worry) if self.views else case.assessments[-1]
+        self.taken_on = next(each.taken_on for each in case.images if each.id == self.assessment.image_id)
         self.entered = case.assessments[-1].entered
         self.stated = completed(self.entered, *(image.dicom for image in reversed(self.images)))
 
@@ -65,8 +69,13 @@ class CaseFacts:
     def statement(self) -> Statement | None:
         if self.withdrawn:
             return None
-        day, author_id = self.case.created_at.date(), self.case.created_by_id
-        return Statement(day=day, author_id=author_id, patient=self.stated.patient)
+        case = self.case
+        return Statement(
+            day=case.created_at.date(),
+            author_id=case.created_by_id,
+            patient=self.stated.patient,
+            birth_date=case.birth_date,
+        )
 
     def stands(self, fact: Plan | Verdict) -> bool:
         withdrawn_at = self._withdrawn_at[self._by_id[fact.assessment_id].image_id]
@@ -76,6 +85,15 @@ class CaseFacts:
         """Its author saw the photo and findings that now stand, even if they changed and changed back."""
         seen, current = self._by_id[fact.assessment_id], self.assessment
         return _reading_of(seen) == _reading_of(current) and seen.entered == current.entered
+
+
+def current_views(images: list[CaseImage], assessments: list[CaseAssessment]) -> list[CaseAssessment]:
+    """The latest result of each photo since the last retake."""
+    latest, views = {each.image_id: each for each in assessments}, list[CaseAssessment]()
+    for image in images:
+        if image.id in latest:
+            views = [*views, latest[image.id]] if image.further_view else [latest[image.id]]
+    return views
 
 
 def model_reasons(assessment: CaseAssessment) -> list[Reason]:
@@ -105,6 +123,10 @@ def _worries(assessment: CaseAssessment) -> set[str]:
     entered = assessment.entered
     ticked = (*entered.concern, *entered.findings.items())
     return {name for name, holds in ticked if holds} | {reason.code for reason in model_reasons(assessment)}
+
+
+def _worry(assessment: CaseAssessment) -> tuple[int, float]:
+    return _BY_WORRY.index(model_outcome(assessment)), assessment.result.cancer_risk or 0
 
 
 def _reading_of(assessment: CaseAssessment) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from app.chart.details import History
 from app.chart.models import CaseAssessment, Impression, ReviewRequest, Verdict
 from app.chart.rules.facts import CaseFacts, model_outcome, model_reasons
 from app.chart.rules.timeline import Timeline
@@ -15,6 +16,7 @@ from ml.vocabulary import CANCERS, Diagnosis
 
 _FAST_CANCERS = (Diagnosis.MEL, Diagnosis.SCC)
 _POSSIBLE = 0.1
+_ONE_STEP_UP = {Urgency.ROUTINE: Urgency.SOON, Urgency.SOON: Urgency.URGENT, Urgency.URGENT: Urgency.URGENT}
 
 Signal = tuple[datetime, Urgency]  # something that makes a case this urgent, and when it became known
 
@@ -31,7 +33,9 @@ class Waiting:
         return min(max(at, queued_at) + urgency.time_allowed for at, urgency in self.signals)
 
 
-def waiting_for_expert(timeline: Timeline, facts: CaseFacts, reason_codes: set[str]) -> Waiting | None:
+def waiting_for_expert(
+    timeline: Timeline, facts: CaseFacts, reason_codes: set[str], history: History
+) -> Waiting | None:
     """`reason_codes` are the reasons that hold now. A case waits while any ground for it is unanswered."""
     last = facts.answers[-1] if facts.answers else None
 
@@ -57,19 +61,29 @@ def waiting_for_expert(timeline: Timeline, facts: CaseFacts, reason_codes: set[s
     return Waiting(
         question="\n\n".join(dict.fromkeys(each.question for each in requests if each.question)),
         second_read=not (for_a_reason or photo_came) and all(each.second_read for each in unanswered),
-        signals=list(urgency_signals(timeline, facts, reason_codes, waiting=True)),
+        signals=list(urgency_signals(timeline, facts, reason_codes, history, waiting=True)),
     )
 
 
 def _has_new_photo(facts: CaseFacts) -> bool:
     """Since the expert last answered."""
+    viewed = {each.image_id for each in facts.views}
     return facts.verdict is not None and any(
-        image.created_at > facts.verdict.created_at and image.id == facts.assessment.image_id
-        for image in facts.images
+        image.created_at > facts.verdict.created_at and image.id in viewed for image in facts.images
     )
 
 
 def urgency_signals(
+    timeline: Timeline, facts: CaseFacts, reason_codes: set[str], history: History, *, waiting: bool
+) -> Iterator[Signal]:
+    """An earlier melanoma or immunosuppression moves a referral up by one step."""
+    for at, urgency in _own_signals(timeline, facts, reason_codes, waiting=waiting):
+        yield at, _ONE_STEP_UP[urgency] if waiting and history.is_high_risk else urgency
+    if facts.case.requested_urgency:
+        yield facts.case.created_at, facts.case.requested_urgency
+
+
+def _own_signals(
     timeline: Timeline, facts: CaseFacts, reason_codes: set[str], *, waiting: bool
 ) -> Iterator[Signal]:
     """Every photo that stands counts, so a milder or unusable one lowers nothing."""

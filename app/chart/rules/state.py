@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
+from app.chart.details import PatientDetails
 from app.chart.models import Case, Plan, Statement
 from app.chart.rules import progress
 from app.chart.rules.conclusion import Conclusion, conclude
 from app.chart.rules.evidence import Evidence, Hold
 from app.chart.rules.facts import CaseFacts
-from app.chart.rules.profile import Profile
+from app.chart.rules.profile import NO_DETAILS, Profile
 from app.chart.rules.referral import urgency_signals
 from app.chart.rules.timeline import Timeline
 from app.chart.terms import CaseStatus, Need, Signoff, Urgency
@@ -36,7 +37,9 @@ class CaseState:
         return self.facts.case
 
 
-def derive(cases: Iterable[Case], elsewhere: Iterable[Statement] = ()) -> dict[UUID, CaseState]:
+def derive(
+    cases: Iterable[Case], elsewhere: Iterable[Statement] = (), details: PatientDetails = NO_DETAILS
+) -> dict[UUID, CaseState]:
     """`cases` are whole lesions of one patient, or one lesion that has none.
 
     A lesion bears on the others only through what its cases say of the patient, so `elsewhere` can stand in
@@ -46,7 +49,7 @@ def derive(cases: Iterable[Case], elsewhere: Iterable[Statement] = ()) -> dict[U
     for case in cases:
         lesions[case.lesion.id].append(CaseFacts(case))
     statements = (facts.statement for visits in lesions.values() for facts in visits)
-    profile = Profile([*elsewhere, *filter(None, statements)])
+    profile = Profile([*elsewhere, *filter(None, statements)], details)
     states = (state for visits in lesions.values() for state in _derive_lesion(Timeline(visits), profile))
     return {state.case.id: state for state in states}
 
@@ -55,7 +58,9 @@ def _derive_lesion(timeline: Timeline, profile: Profile) -> Iterator[CaseState]:
     cases = [Evidence(timeline, position, profile) for position in range(len(timeline.cases))]
     holds = [hold for case in cases for hold in case.holds()]
     for case, need in zip(cases, progress.needs_of(cases, holds), strict=True):
-        signals = urgency_signals(timeline, case.facts, case.reason_codes, waiting=case.waiting is not None)
+        signals = urgency_signals(
+            timeline, case.facts, case.reason_codes, profile.details, waiting=case.waiting is not None
+        )
         yield CaseState(
             evidence=case,
             holds=holds,

@@ -109,8 +109,12 @@ class Timeline:
         if plan is None or plan.recall_on is None or self.planned_since(position + 1, plan.created_at):
             return None
         halfway = plan.created_at.date() + (plan.recall_on - plan.created_at.date()) / 2
-        visits = (later.case.created_at for later in self.cases[position + 1 :] if not later.withdrawn)
-        return None if any(at > plan.created_at and at.date() >= halfway for at in visits) else plan.recall_on
+        seen_on = (
+            later.taken_on or later.case.created_at.date()
+            for later in self.cases[position + 1 :]
+            if later.case.created_at > plan.created_at and not later.withdrawn
+        )
+        return None if any(day >= halfway for day in seen_on) else plan.recall_on
 
     def is_feared_at(self, position: int, plan: Plan | None = None) -> bool:
         """Whether this plan, or one made now, meets a fear that no expert or histology has lifted."""

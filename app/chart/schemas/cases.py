@@ -7,15 +7,15 @@ from uuid import UUID
 from pydantic import Field
 
 from app.access.accounts.actor import AccountName
+from app.chart.details import LesionHistory, PatientFacts
 from app.chart.schemas.care import ImpressionView, PlanView
-from app.chart.schemas.entries import PatientEntry
 from app.chart.schemas.histology import HistologyView
 from app.chart.schemas.results import ReasonView, ResultView, ThresholdsView
 from app.chart.schemas.review import ReferralView, VerdictView
 from app.chart.terms import CaseStatus, ImageKind, Need, Signoff, StandingCode, Urgency
 from app.platform.schemas import View
 from ml.schemas.assessment import Outcome
-from ml.schemas.presentation import Concern, LesionExam, Presentation
+from ml.schemas.presentation import Concern, LesionExam, PatientProfile, Presentation
 from ml.vocabulary import FindingName, Pathology, Side
 
 Tone = Literal["danger", "warning", "info", "good", "neutral"]
@@ -44,12 +44,15 @@ class Standing(View):
     diagnosis: Pathology | None = Field(description="The lesion's histology, if the code rests on it.")
 
 
-class CasePatient(PatientEntry):
+class CasePatient(PatientFacts, PatientProfile):
     id: UUID | None = Field(description="Null for a quick case.")
+    identifier: str | None
+    issuer: str | None
 
 
-class CaseLesion(LesionExam):
+class CaseLesion(LesionHistory, LesionExam):
     id: UUID
+    number: int | None = Field(description="Counted from 1 within the patient. Null for a quick case.")
     side: Side | None
     label: str | None
 
@@ -58,6 +61,7 @@ class ImageView(View):
     id: UUID
     created_at: datetime
     kind: ImageKind
+    taken_on: date | None = Field(description="The photo's own date, if that is before its upload.")
     sha256: str
     media_type: str = Field(description="Of the original. What is served is always JPEG.")
     size_bytes: int
@@ -76,9 +80,9 @@ class AssessmentView(View):
 
 
 class CaseWarning(View):
-    code: str = Field(description="`image_under_another_patient`.")
+    code: str = Field(description="`image_under_another_patient` or `contradicts_record`.")
     message: str
-    case_id: UUID = Field(description="The other case.")
+    case_id: UUID | None = Field(None, description="The other case, if there is one.")
 
     @classmethod
     def of_same_image(cls, case_id: UUID | None) -> list[Self]:
@@ -95,20 +99,25 @@ class CaseView(View):
     need: Need | None = Field(description="What the case asks of its clinician now.")
     warnings: list[CaseWarning]
     urgency: Urgency
+    requested_urgency: Urgency | None
     external_id: str | None
+    order_number: str | None
     created_at: datetime
     updated_at: datetime
     created_by: AccountName
-    patient: CasePatient = Field(description="As entered, with gaps filled from the patient's other cases.")
+    patient: CasePatient = Field(
+        description="As entered, with gaps filled from the patient's record and other cases."
+    )
     lesion: CaseLesion
     findings: dict[FindingName, bool | None]
     concern: Concern
     entered: Presentation = Field(description="What was entered in this case itself.")
-    assessment: ResultView = Field(description="The model's latest result, as it was given.")
+    assessment: ResultView = Field(description="The model's result for `image_id`, as it was given.")
     assessment_id: UUID
     assessed_at: datetime
     thresholds: ThresholdsView
-    image_id: UUID = Field(description="The image of the latest assessment.")
+    image_id: UUID = Field(description="The image that was assessed: of several views, the most worrying.")
+    view_ids: list[UUID] = Field(description="The dermoscopic images since the last retake.")
     images: list[ImageView] = Field(description="Those not withdrawn.")
     referral: ReferralView | None = Field(description="The latest.")
     plan: PlanView | None = Field(description="The plan that stands.")

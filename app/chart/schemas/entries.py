@@ -1,37 +1,67 @@
 """A case as it is entered, moved and searched for."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from uuid import UUID
 
 from pydantic import Field, ValidationError, model_validator
 
+from app.chart.details import LesionHistory, PastDate, PatientDetails, PatientFacts
 from app.chart.terms import CaseStatus, StandingCode, Urgency
 from app.platform.errors import Invalid
 from app.platform.schemas import Instant, Label, Prose
 from app.platform.storage.paging import Paging
+from app.platform.storage.tables import now
 from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import InputModel, LesionExam, PatientProfile, Presentation
+from ml.tables.ages import age_on
 from ml.vocabulary import CANCERS, Diagnosis, Side
 
 _Risk = Annotated[float | None, Field(ge=0, le=1, description="Of `assessment.cancer_risk`, from 0 to 1.")]
 
 
+class Identifier(InputModel):
+    identifier: Label = Field(description="Such as a record number.")
+    issuer: Label | None = Field(None, description="Who gave the identifier, if not this clinic.")
+
+
 class PatientIdentity(InputModel):
     identifier: Label | None = Field(None, description="Such as a record number. None for a quick case.")
     issuer: Label | None = Field(None, description="Who gave the identifier, if not this clinic.")
+    other_identifiers: list[Identifier] = Field(
+        [], max_length=20, description="Any of them finds the patient, and new ones are added to the record."
+    )
 
     @model_validator(mode="after")
     def _issuer_needs_identifier(self) -> Self:
-        if self.issuer and not self.identifier:
-            raise ValueError("An issuer needs an identifier.")
+        if (self.issuer or self.other_identifiers) and not self.identifier:
+            raise ValueError("An issuer or a further identifier needs an identifier.")
         return self
 
+    @property
+    def identifiers(self) -> list[Identifier]:
+        first = [Identifier(identifier=self.identifier, issuer=self.issuer)] if self.identifier else []
+        return [*first, *self.other_identifiers]
 
-class PatientEntry(PatientProfile, PatientIdentity):
-    pass
+
+class PatientEntry(PatientFacts, PatientProfile, PatientIdentity):
+    """A name or birth date that contradicts the record is refused with 409."""
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What it says for the patient's record, as JSON."""
+        return self.model_dump(mode="json", include=set(PatientFacts.model_fields), exclude_none=True)
 
 
-class LesionEntry(LesionExam):
+class NewPatient(PatientDetails, PatientIdentity):
+    identifier: Label = Field(description="Such as a record number.")
+    confirmed: bool = Field(False, description="Go on although the age or sex differs from the record's.")
+
+    @property
+    def as_entry(self) -> PatientEntry:
+        return PatientEntry(**self.model_dump(exclude={"confirmed"}))
+
+
+class LesionEntry(LesionHistory, LesionExam):
     id: UUID | None = Field(None, description="A lesion seen before, to add this case to its timeline.")
     side: Side | None = None
     label: Label | None = Field(None, description="Where it is, in your own words, such as `left scapula`.")
@@ -41,10 +71,22 @@ class NewCase(Presentation):
     patient: PatientEntry = PatientEntry()
     lesion: LesionEntry = LesionEntry()
     external_id: Label | None = Field(None, description="Your own system's id for this case.")
+    order_number: Label | None = Field(None, description="Of the request in your own system.")
+    requested_urgency: Urgency | None = Field(None, description="The case is at least this urgent.")
+    taken_on: PastDate | None = Field(None, description="The photo's date. By default, the one in its file.")
     question: Prose = Field("", description="For the expert. Asking one refers the case.")
     impression: Diagnosis | None = Field(
         None, description="Your own, before the result. A cancer counts as suspecting malignancy."
     )
+
+    @model_validator(mode="after")
+    def _age_fits_birth_date(self) -> Self:
+        patient, today = self.patient, now().date()
+        if patient.birth_date and patient.age is not None:
+            ages = [age_on(day, patient.birth_date) for day in (self.taken_on or today, today)]
+            if not min(ages) - 1 <= patient.age <= max(ages) + 1:
+                raise ValueError(f"The age is {patient.age}, but the birth date makes it {ages[0]}.")
+        return self
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -104,4 +146,4 @@ class CaseFilter(Paging):
 class CaseSearch(CaseFilter):
     """Holds patient data, so it travels in a request's body."""
 
-    patient_identifier: Label | None = None
+    patient_identifier: Label | None = Field(None, description="Any of the patient's, in any letter case.")

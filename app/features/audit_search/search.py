@@ -13,6 +13,7 @@ from app.access.audit.models import AuditEvent
 from app.access.audit.trail import audit
 from app.chart.cases.filing import CASE_ADDED, CASE_REMOVED
 from app.chart.models import Case, Lesion, Patient, search_key
+from app.chart.registry import joined_records, main_ids
 from app.features.audit_search.schemas import Action, AuditFilter, AuditSearch, EventView, Facets, Subject
 from app.features.audit_search.wording import in_words
 from app.platform.clinic import Clinic
@@ -72,7 +73,7 @@ def _patients(session: Session, where: AuditFilter) -> set[UUID] | None:
     if not (isinstance(where, AuditSearch) and where.patient_identifier):
         return by_id
     key = search_key(where.patient_identifier)
-    named = set(session.scalars(select(Patient.id).where(Patient.search_key == key)))
+    named = set(session.scalars(main_ids(Patient.search_key == key)))
     return named & by_id if by_id else named
 
 
@@ -96,9 +97,10 @@ def _matching(session: Session, where: AuditFilter, patient_ids: set[UUID] | Non
 def _about_patient(session: Session, patient_id: UUID) -> ColumnElement[bool]:
     """A case's events belong to the patient under whom it was filed at the time."""
     lesions = select(Lesion.id).where(Lesion.patient_id == patient_id)
-    theirs = {patient_id, *session.scalars(select(Case.id).where(Case.lesion_id.in_(lesions)))}
+    records = {patient_id, *(each.id for each in joined_records(session, [patient_id]))}
+    theirs = {*records, *session.scalars(select(Case.id).where(Case.lesion_id.in_(lesions)))}
     moves = select(AuditEvent).where(
-        AuditEvent.subject_id == patient_id, AuditEvent.action.in_((CASE_ADDED, CASE_REMOVED)).is_(True)
+        AuditEvent.subject_id.in_(records), AuditEvent.action.in_((CASE_ADDED, CASE_REMOVED)).is_(True)
     )
     joined_at: dict[UUID, datetime | None] = {}  # None once it has left
     stays: list[ColumnElement[bool]] = []

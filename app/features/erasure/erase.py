@@ -12,6 +12,7 @@ from app.access.audit.trail import audit
 from app.chart.changes import Change
 from app.chart.locks import lesions_of
 from app.chart.models import Case, CaseImage, Lesion, Patient, identity_key
+from app.chart.registry import records_of
 from app.chart.terms import CaseStatus
 from app.features.erasure.leftovers import clear_leftovers
 from app.features.erasure.models import Leftover
@@ -37,13 +38,15 @@ Finder = Callable[[Session, Actor, UUID], Target]
 
 
 def patient(session: Session, _actor: Actor, patient_id: UUID) -> Target:
-    found = session.scalar(select(Patient).where(Patient.id == patient_id).with_for_update())
+    main = select(Patient).where(Patient.id == patient_id, Patient.main_id.is_(None))
+    found = session.scalar(main.with_for_update())
     if found is None:
         raise NotFound("There is no such patient.")
     lesions = select(Lesion.id).where(Lesion.patient_id == patient_id)
 
     def delete_rows() -> list[UUID]:
-        uploads = list(_delete_mentions(session, identity_key(found.identifier, found.issuer)))
+        keys = [identity_key(each.identifier, each.issuer) for each in records_of(session, found)]
+        uploads = list(_delete_mentions(session, keys))
         session.connection().execute(delete(Patient).where(Patient.id == patient_id))  # the chart cascades
         return uploads
 
@@ -84,11 +87,11 @@ def case_without_patient(session: Session, actor: Actor, case_id: UUID) -> Targe
     return _target(session, Case.id == case_id, delete_rows, **known)
 
 
-def _delete_mentions(session: Session, patient_key: str) -> Iterator[UUID]:
+def _delete_mentions(session: Session, patient_keys: list[str]) -> Iterator[UUID]:
     """From every table that is a `NamesPatient`. Gives the uploads that were waiting in those rows."""
     for table in Table.metadata.sorted_tables:
         if "patient_key" in table.c:
-            mentions = delete(table).where(table.c.patient_key == patient_key)
+            mentions = delete(table).where(table.c.patient_key.in_(patient_keys))
             yield from filter(
                 None, session.scalars(mentions.returning(table.c.get("upload_id", null()))).all()
             )

@@ -8,12 +8,13 @@ from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from sqlalchemy import Select, exists, func, select
-from sqlalchemy.orm import aliased
+from sqlalchemy.orm import Session, aliased
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.models import Case, CaseAssessment, Lesion
+from app.chart.models import Case, CaseAssessment, Lesion, Patient
 from app.chart.terms import BENIGN, MALIGNANT
+from app.features.models.consent import may_be_exported
 from app.features.models.evidence import DIAGNOSED, of_usable_photo
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Unavailable
@@ -38,8 +39,8 @@ Confirmed = tuple[CaseAssessment, Lesion, Pathology | None]
 
 
 def count_confirmed(clinic: Clinic) -> dict[Pathology, int]:
-    cases = _confirmed().subquery()
     with clinic.db.read() as session:
+        cases = _confirmed(session).subquery()
         counts = dict(
             session.execute(select(cases.c.diagnosis, func.count()).group_by(cases.c.diagnosis)).all()
         )
@@ -49,15 +50,16 @@ def count_confirmed(clinic: Clinic) -> dict[Pathology, int]:
 def export_confirmed(clinic: Clinic, actor: Actor) -> Iterator[bytes]:
     """Refuses at once if there is nothing to export. Holds one image at a time, and no transaction."""
     with clinic.db.write() as session:
-        if not session.scalar(select(_confirmed().exists())):
+        if not session.scalar(select(_confirmed(session).exists())):
             raise Conflict(
-                "No case has both a histology result and a usable photo yet.", code="nothing_to_export"
+                "No case has a histology result, a usable photo and consent to training yet.",
+                code="nothing_to_export",
             )
         audit(session, actor, "dataset.exported", subject_id=None)
     return _zipped(clinic, actor)
 
 
-def _confirmed() -> Select[CaseAssessment, Lesion, Pathology | None]:
+def _confirmed(session: Session) -> Select[CaseAssessment, Lesion, Pathology | None]:
     """Each case's latest assessment of a usable photo."""
     later = aliased(CaseAssessment)
     superseded = exists().where(
@@ -69,8 +71,9 @@ def _confirmed() -> Select[CaseAssessment, Lesion, Pathology | None]:
         select(CaseAssessment, Lesion, Case.diagnosis)
         .select_from(Case)
         .join(Lesion, Lesion.id == Case.lesion_id)
+        .outerjoin(Patient, Patient.id == Lesion.patient_id)
         .join(CaseAssessment, CaseAssessment.case_id == Case.id)
-        .where(DIAGNOSED, of_usable_photo(CaseAssessment), ~superseded)
+        .where(DIAGNOSED, of_usable_photo(CaseAssessment), ~superseded, may_be_exported(session))
     )
 
 
@@ -78,8 +81,8 @@ def _audited_cases(clinic: Clinic, actor: Actor) -> Iterator[Confirmed]:
     """In the order of their random ids, which tells nothing of when a patient came."""
     after = UUID(int=0)
     while True:
-        following = _confirmed().where(Case.id > after).order_by(Case.id)
         with clinic.db.write() as session:
+            following = _confirmed(session).where(Case.id > after).order_by(Case.id)
             cases = session.execute(following.limit(_CASES_AT_A_TIME)).all()
             for assessment, _, _ in cases:
                 after = assessment.case_id

@@ -35,3 +35,14 @@ class ModelChoice(AppendOnly):
     chosen_by_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
 
     chosen_by: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
+
+
+class TrainingBasis(AppendOnly):
+    """The ground for training on the cases of patients who were not asked. The latest is in force."""
+
+    __tablename__ = "training_bases"
+
+    author_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
+    basis: Mapped[str]  # empty withdraws it
+
+    author: Mapped[Account] = relationship(lazy="joined", innerjoin=True)

@@ -101,3 +101,13 @@ class Preview(View):
     curve: list[CurvePoint] = Field(
         description="On the calibration images, as `benign_cancer_risk` alone varies from the proposal."
     )
+
+
+class NewTrainingBasis(InputModel):
+    basis: Prose = Field("", description="Such as an ethics approval and its number. Empty withdraws it.")
+
+
+class TrainingBasisView(View):
+    created_at: datetime
+    author: AccountName
+    basis: str

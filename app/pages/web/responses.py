@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.chart.details import Consent, Duration, History, Symptom
 from app.chart.risk_scale import explain_risk, scale_position
 from app.chart.terms import Action
 from app.http.cookies import csrf_token, set_cookie
@@ -53,7 +54,20 @@ templates.filters.update(FILTERS)
 templates.globals.update(
     {
         terms.__name__: terms
-        for terms in (Action, Diagnosis, Ethnicity, Geography, Invasion, Margins, Pathology, Sex, Side, Site)
+        for terms in (
+            Action,
+            Diagnosis,
+            Duration,
+            Symptom,
+            Ethnicity,
+            Geography,
+            Invasion,
+            Margins,
+            Pathology,
+            Sex,
+            Side,
+            Site,
+        )
     },
     static=static_url,
     query_with=query_with,
@@ -63,6 +77,8 @@ templates.globals.update(
     CANCERS=CANCERS,
     FINDINGS=FINDINGS,
     CONCERNS={name: field.title for name, field in Concern.model_fields.items()},
+    HISTORY={name: field.title for name, field in History.model_fields.items()},
+    CONSENTS={name: field.title for name, field in Consent.model_fields.items()},
     SKIN_TYPES={n: f"Fitzpatrick {roman}" for n, roman in enumerate(("I", "II", "III", "IV", "V", "VI"), 1)},
     MAX_ENTROPY=math.log(len(DIAGNOSES)),
     MAX_IMAGE_MEGABYTES=MAX_BYTES >> 20,

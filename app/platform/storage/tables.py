@@ -6,7 +6,19 @@ from typing import Any, ClassVar, Generic, TypeVar
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel
-from sqlalchemy import DateTime, Dialect, Enum, MetaData, SmallInteger, Text, TypeDecorator, event, inspect
+from sqlalchemy import (
+    DateTime,
+    Dialect,
+    Enum,
+    Index,
+    MetaData,
+    SmallInteger,
+    Text,
+    TypeDecorator,
+    event,
+    inspect,
+    text,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -62,6 +74,11 @@ class Ranked(TypeDecorator[Member], Generic[Member]):
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> Member | None:
         return None if value is None else list(self.members)[value]
+
+
+def index_where_set(column: str, *columns: str) -> Index:
+    is_set = text(f"{column} IS NOT NULL")
+    return Index(None, *columns, sqlite_where=is_set, postgresql_where=is_set)
 
 
 class Table(DeclarativeBase):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from app.chart.patients.records import search_patients
+from app.chart.patients.search import search_patients
 from app.chart.schemas.patients import PatientSearch
 from tests.app.arranged import arranged_case
 from tests.app.chart.cases.test_query_plans import plan_of

@@ -31,6 +31,11 @@ FACTS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def clinic_wide_basis(api):
+    api("admin").put("/api/v1/training-data/basis", json={"basis": "Ethics approval 12"}).raise_for_status()
+
+
 def download(client):
     response = client.get("/api/v1/training-data")
     assert response.headers["Content-Type"] == "application/zip", response.text
@@ -39,6 +44,18 @@ def download(client):
 
 def rows_of(archive):
     return list(csv.DictReader(io.StringIO(archive.read(export.TABLE_NAME).decode())))
+
+
+def test_it_holds_those_who_agreed_and_under_a_basis_all_who_did_not_refuse(clinic, api):
+    admin = api("admin")
+    for number, (diagnosis, agrees) in enumerate({"bcc": True, "mel": False, "nv": None}.items()):
+        patient = {"identifier": f"A-{number}", "name": "Ada Secret", "consents_to_training": agrees}
+        confirmed_case(clinic, admin, diagnosis, {"patient": patient}, picture(number))
+    archive = download(admin)
+    assert {row["diagnosis"] for row in rows_of(archive)} == {"bcc", "nv"}
+    assert b"Secret" not in archive.read(export.TABLE_NAME)
+    assert admin.put("/api/v1/training-data/basis", json={}).json() is None
+    assert {row["diagnosis"] for row in rows_of(download(admin))} == {"bcc"}
 
 
 def test_training_reads_the_export_back(clinic, api, tmp_path):
