@@ -49,6 +49,7 @@ def live_in(clinic):
     hook = send("/webhooks", {"url": "http://127.0.0.1:9/hook"}).json()
     send(f"/webhooks/{hook['id']}", {"paused": True}, "PATCH")
     send("/second-read", {"percent": 2.5}, "PUT")
+    send("/queue/phrases", {"phrases": [NOTE]}, "PUT")
     send("/queue/preferences", {"blind": True}, "PUT")
     version = clinic.model.current().assessor.bundle.version
     send("/model/thresholds", {"thresholds": None, "bundle_version": version, "note": NOTE}, "PUT")

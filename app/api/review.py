@@ -3,13 +3,15 @@ from uuid import UUID
 
 from fastapi import Query
 
-from app.chart.review import blind, claims, queue, referrals, screen, second_read, verdicts
+from app.chart.review import blind, claims, phrases, queue, referrals, screen, second_read, verdicts
 from app.chart.review.blind import ReviewedCase
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.review import (
+    Assignment,
     NewReferral,
     NewVerdict,
     NextCase,
+    Phrases,
     QueueCounts,
     QueueFilter,
     ReviewPreferences,
@@ -63,6 +65,18 @@ def change_review_preferences(
     return blind.change_preferences(clinic, actor, new=new)
 
 
+@router.get("/queue/phrases")
+def read_phrases(clinic: ThisClinic, actor: Reviewer) -> Phrases:
+    """The caller's own phrases for a verdict's note."""
+    return phrases.read_phrases(clinic, actor)
+
+
+@router.put("/queue/phrases")
+def save_phrases(clinic: ThisClinic, actor: Reviewer, new: Phrases) -> Phrases:
+    """Replaces them all."""
+    return phrases.save_phrases(clinic, actor, new=new)
+
+
 @router.get("/cases/{case_id}/review")
 def read_review(
     clinic: ThisClinic,
@@ -82,14 +96,26 @@ def claim_case(clinic: ThisClinic, actor: Reviewer, case_id: UUID) -> ReviewedCa
 
 @router.delete("/cases/{case_id}/claim")
 def release_case(clinic: ThisClinic, actor: Reviewer, case_id: UUID) -> ReviewedCase:
-    """Free the case for another reviewer."""
+    """Free the case for another reviewer. An admin can release anyone's claim."""
     return claims.release_case(clinic, actor, case_id=case_id)
+
+
+@router.put("/cases/{case_id}/assignment")
+def assign_case(clinic: ThisClinic, actor: Admin, case_id: UUID, to: Assignment) -> ReviewedCase:
+    """Give a waiting case to one reviewer. It is offered to the others only once it is overdue."""
+    return claims.assign_case(clinic, actor, case_id=case_id, to=to)
 
 
 @router.post("/cases/{case_id}/verdicts", status_code=201)
 def give_verdict(clinic: ThisClinic, actor: Reviewer, case_id: UUID, new: NewVerdict) -> CaseView:
-    """Answer the referral, or amend the answer."""
+    """Answer the referral, or amend the answer. An amendment that changes nothing is not stored."""
     return verdicts.give_verdict(clinic, actor, case_id=case_id, new=new)
+
+
+@router.delete("/cases/{case_id}/verdicts/{verdict_id}")
+def undo_verdict(clinic: ThisClinic, actor: Reviewer, case_id: UUID, verdict_id: UUID) -> ReviewedCase:
+    """Take back your own verdict, within 15 minutes and before anyone has acted on it."""
+    return verdicts.undo_verdict(clinic, actor, case_id=case_id, verdict_id=verdict_id)
 
 
 @router.get("/second-read")

@@ -50,6 +50,23 @@ class Decision(Term):
     SEE_IN_PERSON = "see_in_person"
     BIOPSY = "biopsy"
     NEW_PHOTO = "new_photo"
+    EXCISE = "excise"
+    TREAT = "treat"
+
+    @property
+    def takes_specimen(self) -> bool:
+        return self in (Decision.BIOPSY, Decision.EXCISE)
+
+
+def span_of(days: int) -> str:
+    """In the largest unit that it fills: 91 days are "3 months"."""
+    units = {"year": 365.25, "month": 30.44, "week": 7, "day": 1}
+    count, unit = next(
+        (round(days / length), unit)
+        for unit, length in units.items()
+        if days == int(round(days / length) * length)
+    )
+    return f"{count} {unit}{'s' * (count != 1)}"
 
 
 # The gravest first.

@@ -21,11 +21,10 @@ from app.chart.same_image import cases_sharing_images
 from app.chart.schemas.cases import AssessmentView, CaseView, CaseWarning, Standing
 from app.chart.schemas.results import ReasonView, ResultView
 from app.chart.statements import details_known_to
-from app.chart.terms import Action
+from app.chart.terms import MALIGNANT, Action
 from app.chart.wording import standing_of
 from app.platform.inference.known_facts import fill_gaps
 from ml.schemas.assessment import Reason
-from ml.vocabulary import CANCERS
 
 WithReasons = TypeVar("WithReasons", ResultView, Standing)
 _FROM_THE_RECORD = ReasonView(
@@ -170,8 +169,8 @@ def _overruled(state: CaseState) -> Iterator[UUID]:
         return
     is_cancer, known_at = specimen.diagnosis.is_cancer, specimen.result.created_at
     for verdict in verdicts:
-        named_benign = verdict.diagnosis is not None and verdict.diagnosis not in CANCERS
-        wrong = (named_benign or not fears_cancer(verdict)) if is_cancer else verdict.diagnosis in CANCERS
+        named_benign = verdict.diagnosis is not None and verdict.diagnosis not in MALIGNANT
+        wrong = (named_benign or not fears_cancer(verdict)) if is_cancer else verdict.diagnosis in MALIGNANT
         if wrong and verdict.created_at < known_at:
             yield verdict.id
     for plan in facts.plans if is_cancer else ():

@@ -34,14 +34,12 @@ _DOUBTS = {
 def standing_of(state: CaseState) -> Standing:
     code, rests_on = state.conclusion
     withdrawn = state.facts.withdrawn and rests_on is None
-    unsettled = state.need or state.evidence.timeline.unplanned_fears
+    unsettled = state.need or state.evidence.timeline.unplanned_fears or state.feared_discharge
     return Standing(
         code=code,
         title="Withdrawn" if withdrawn else _title(state),
         summary="Its photo was withdrawn, so it has no result." if withdrawn else " ".join(_summary(state)),
-        advice="Add the right photo with a retake, if there is one."
-        if withdrawn
-        else " ".join(_advice(state)),
+        advice=" ".join(_after_withdrawal(state) if withdrawn else _advice(state)),
         reasons=[] if state.facts.withdrawn else list(map(ReasonView.model_validate, state.evidence.reasons)),
         tone="neutral" if withdrawn else _TONES.get(code, "warning" if unsettled else "neutral"),
         reassuring=code.reassures,
@@ -117,13 +115,14 @@ def _opinions(state: CaseState) -> Iterator[str]:
     signer_id = rests_on.author_id if isinstance(rests_on, Plan) else None
     named = [each for each in facts.impressions if each.diagnosis]
     impressions = [each for each in named if each.author_id == signer_id] or named
+    own = impressions[-1].diagnosis if impressions else None
     opinions = [
-        ("The clinician's", impressions[-1].diagnosis if impressions else None),
-        ("The expert's", facts.verdict.diagnosis if facts.verdict else None),
+        ("The clinician's", own.label if own else None),
+        ("The expert's", facts.verdict.impression if facts.verdict else None),
     ]
     for whose, diagnosis in reversed(opinions) if isinstance(rests_on, Verdict) else opinions:
         if diagnosis:
-            yield f"{whose} impression is {_within_sentence(diagnosis.label)}."
+            yield f"{whose} impression is {_within_sentence(diagnosis)}."
     if state.feared_discharge:
         yield "It was discharged although cancer had been feared, and no expert or histology has agreed."
 
@@ -140,6 +139,8 @@ def _on_histology(state: CaseState, specimen: Specimen) -> Iterator[str]:
         yield "This lesion was shown as likely benign. That result was wrong: do not rely on it."
     elif not facts.withdrawn:
         yield "Histology replaces the model's result."
+    else:
+        yield "This case's photo was withdrawn, and the histology stands."
 
 
 def _advice(state: CaseState) -> Iterator[str]:
@@ -170,6 +171,14 @@ def _advice(state: CaseState) -> Iterator[str]:
         )
 
 
+def _after_withdrawal(state: CaseState) -> Iterator[str]:
+    yield "Add the right photo with a retake, if there is one."
+    if state.evidence.biopsy:
+        yield "Histology is outstanding."
+    if state.evidence.recall_on:
+        yield "The recall still stands."
+
+
 def _decisions(state: CaseState) -> Iterator[str]:
     """What the expert and the clinician have decided. A discharge counts only while it is the last word."""
     case, last_word = state.evidence, state.conclusion.rests_on
@@ -179,7 +188,7 @@ def _decisions(state: CaseState) -> Iterator[str]:
     if verdict and (verdict is last_word or case.unplanned_fears or not clears(verdict)):
         outweighed = case.unplanned_fears and not fears_cancer(verdict)
         lead = "The expert's verdict is" if plan or outweighed else "Follow the expert's verdict"
-        yield f"{lead}: {verdict.decision.label.lower()}."
+        yield f"{lead}: {verdict.advice.lower()}."
         if plan:
             yield f"Weigh it against the earlier plan: {plan.action.label.lower()}."
         if not fears_cancer(verdict) and any(isinstance(fear.source, Verdict) for fear in case.fears):
@@ -187,7 +196,7 @@ def _decisions(state: CaseState) -> Iterator[str]:
     elif plan and not case.unplanned_fears:
         yield f"Follow the plan: {plan.action.label.lower()}."
         if plan.action is Action.DISCHARGE and (advised := state.facts.verdict) and not clears(advised):
-            yield f"The expert advised otherwise: {advised.decision.label.lower()}."
+            yield f"The expert advised otherwise: {advised.advice.lower()}."
 
 
 def _after_histology(state: CaseState, specimen: Specimen) -> Iterator[str]:

@@ -49,6 +49,7 @@ def log_out(request: Request, clinic: ThisClinic) -> Response:
     logins.sign_out(clinic, token=request.cookies.get(LOGIN_COOKIE, ""))
     response = redirect(request, "/login", flash="You have logged out.")
     response.delete_cookie(LOGIN_COOKIE)
+    response.headers["Clear-Site-Data"] = '"storage"'  # which holds what was half written
     return response
 
 

@@ -2,11 +2,14 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import JSON, ColumnElement, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.access.accounts.actor import Role
 from app.platform.storage.tables import Record
+
+_REVIEWING = (Role.REVIEWER, Role.ADMIN)
 
 
 class Account(Record):
@@ -21,6 +24,15 @@ class Account(Record):
     read_only: Mapped[bool] = mapped_column(default=False)
     own_cases_only: Mapped[bool] = mapped_column(default=False)
     disabled_at: Mapped[datetime | None]
+
+    @hybrid_property
+    def can_review(self) -> bool:
+        return self.role in _REVIEWING and not self.read_only and self.disabled_at is None
+
+    @can_review.inplace.expression
+    @classmethod
+    def _can_review_in_sql(cls) -> ColumnElement[bool]:
+        return cls.role.in_(_REVIEWING) & ~cls.read_only & cls.disabled_at.is_(None)
 
 
 class User(Account):

@@ -4,7 +4,7 @@ from datetime import datetime
 from uuid import UUID
 
 from app.access.accounts.actor import Actor
-from app.chart.changes import changing, refuse_if_withdrawn
+from app.chart.changes import Change, changing, refuse_if_withdrawn
 from app.chart.models import Acknowledgement, Impression, Plan
 from app.chart.rules.state import CaseState
 from app.chart.schemas.care import NewImpression, NewPlan, Seen
@@ -17,24 +17,24 @@ from app.platform.errors import Conflict, Invalid
 def record_plan(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewPlan) -> CaseView:
     """It replaces the plan before and signs the assessment. A case in the queue stays there."""
     with changing(clinic, actor, case_id) as (change, state):
-        case, evidence = state.case, state.evidence
-        if new.as_of and _last_news(state) > new.as_of:
-            raise _changed()
-        if (
-            new.action is Action.DISCHARGE
-            and not new.note
-            and evidence.timeline.is_feared_at(evidence.position)
-        ):
-            message = "Cancer has been feared or found in this lesion. Give your reason for discharging it."
-            raise Invalid(message, code="reason_required", field="note")
-        plan = Plan(
-            number=len(case.plans) + 1,
-            assessment_id=state.facts.assessment.id,
-            author_id=actor.id,
-            **new.model_dump(exclude={"as_of"}),
-        )
-        change.add(case.plans, plan)
-        return change.record(case, "case.plan_recorded")
+        add_plan(change, state, new)
+        return change.record(state.case, "case.plan_recorded")
+
+
+def add_plan(change: Change, state: CaseState, new: NewPlan) -> None:
+    case, evidence = state.case, state.evidence
+    if new.as_of and _last_news(state) > new.as_of:
+        raise _changed()
+    if new.action is Action.DISCHARGE and not new.note and evidence.timeline.is_feared_at(evidence.position):
+        message = "Cancer has been feared or found in this lesion. Give your reason for discharging it."
+        raise Invalid(message, code="reason_required", field="note")
+    plan = Plan(
+        number=len(case.plans) + 1,
+        assessment_id=state.facts.assessment.id,
+        author_id=change.actor.id,
+        **new.model_dump(exclude={"as_of"}),
+    )
+    change.add(case.plans, plan)
 
 
 def record_impression(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewImpression) -> CaseView:

@@ -13,7 +13,7 @@ from app.access.audit.models import AuditEvent
 from app.chart.changes import FOLLOWED_ANOTHER
 from app.chart.models import BlindReader, Case
 from app.chart.reading import show_cases
-from app.chart.schemas.cases import CaseLesion, CasePatient, CaseView, ImageView
+from app.chart.schemas.cases import CaseLesion, CasePatient, CaseView, CaseWarning, ImageView
 from app.chart.schemas.review import BlindReferralView, ReviewPreferences
 from app.platform.clinic import Clinic
 from app.platform.schemas import View
@@ -21,7 +21,7 @@ from ml.schemas.presentation import Concern
 from ml.vocabulary import FindingName
 
 WITHHELD = {"model": "withheld"}  # the details of an audit event
-_SHOW_NO_RESULT = ("case.image_viewed", FOLLOWED_ANOTHER)
+_SHOW_NO_RESULT = ("case.image_viewed", "case.photos_compared", "case.baseline_viewed", FOLLOWED_ANOTHER)
 
 
 class BlindCaseView(View):
@@ -31,6 +31,7 @@ class BlindCaseView(View):
     external_id: str | None
     created_at: datetime
     created_by: AccountName
+    warnings: list[CaseWarning]
     patient: CasePatient
     lesion: CaseLesion
     findings: dict[FindingName, bool | None]

@@ -1,5 +1,6 @@
 """The cases waiting for an expert."""
 
+import hashlib
 from typing import Any
 from uuid import UUID
 
@@ -8,6 +9,7 @@ from sqlalchemy import ColumnElement, ScalarSelect, Select, func, or_, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.access.accounts.actor import Actor
+from app.access.accounts.models import Account
 from app.chart.access import visible_cases
 from app.chart.models import Case, Referral
 from app.chart.review.blind import ReviewedCase, reads_blind, show_to_reviewer
@@ -26,11 +28,16 @@ _QUEUE_KEY = TypeAdapter(tuple[Urgency, Instant, UUID])
 def list_queue(clinic: Clinic, actor: Actor, *, where: QueueFilter) -> Page[ReviewedCase]:
     """Most urgent first, then longest waiting. A claimed case stays listed until it has a verdict."""
     with clinic.db.read() as session:
-        cases, cursor = fetch_page(
-            session, waiting_cases(actor, where), where, order=queue_order(where), key_type=_QUEUE_KEY
-        )
+        cases, cursor = _fetch(session, actor, where)
         blind = selects_blind(session, actor, where)
     return Page[ReviewedCase](items=show_to_reviewer(clinic, actor, cases, blind=blind), next=cursor)
+
+
+def queue_version(clinic: Clinic, actor: Actor, *, where: QueueFilter) -> str:
+    """Changes with this page of the queue. It shows no case, so an open page can ask unaudited."""
+    with clinic.db.read() as session:
+        rows = [(case.id, case.updated_at) for case in _fetch(session, actor, where)[0]]
+    return hashlib.sha256(repr((rows, count_queue(clinic, actor))).encode()).hexdigest()[:16]
 
 
 def count_queue(clinic: Clinic, actor: Actor) -> QueueCounts:
@@ -54,7 +61,12 @@ def queue_order(where: QueueSelection) -> tuple[InstrumentedAttribute[Any], ...]
 
 
 def unclaimed() -> ColumnElement[bool]:
-    return or_(Referral.claim_expires_at.is_(None), Referral.claim_expires_at <= now())
+    return or_(held_by_nobody(Referral.claimant_id), Referral.claim_expires_at <= now())
+
+
+def held_by_nobody(account_id: InstrumentedAttribute[UUID | None]) -> ColumnElement[bool]:
+    """Someone who has been disabled, or is no longer a reviewer, holds nothing."""
+    return or_(account_id.is_(None), account_id.not_in(select(Account.id).where(Account.can_review)))
 
 
 def selects_blind(session: Session, actor: Actor, where: QueueSelection) -> bool:
@@ -63,6 +75,12 @@ def selects_blind(session: Session, actor: Actor, where: QueueSelection) -> bool
     if blind and _tells_of_model(where):
         raise Invalid("This filter would give the model away, and you chose to answer first.", code="blind")
     return blind
+
+
+def _fetch(session: Session, actor: Actor, where: QueueFilter) -> tuple[list[Case], str | None]:
+    return fetch_page(
+        session, waiting_cases(actor, where), where, order=queue_order(where), key_type=_QUEUE_KEY
+    )
 
 
 def _tells_of_model(where: QueueSelection) -> bool:
@@ -82,6 +100,8 @@ def _conditions(actor: Actor, where: QueueSelection) -> list[ColumnElement[bool]
             conditions.append(unclaimed())
         case QueuePart.MINE:
             conditions += [Referral.claimant_id == actor.id, Referral.claim_expires_at > now()]
+        case QueuePart.ASSIGNED:
+            conditions.append(Referral.assignee_id == actor.id)
         case QueuePart.SECOND_READS:
             conditions.append(Referral.second_read == True)  # noqa: E712 (IS TRUE would not use the index)
     return conditions

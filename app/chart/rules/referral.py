@@ -7,8 +7,8 @@ from datetime import datetime
 from app.chart.details import History
 from app.chart.models import CaseAssessment, Impression, ReviewRequest, Verdict
 from app.chart.rules.facts import CaseFacts, model_outcome, model_reasons
-from app.chart.rules.timeline import Timeline
-from app.chart.terms import Decision, Urgency
+from app.chart.rules.timeline import Timeline, fears_cancer
+from app.chart.terms import MALIGNANT, Decision, Urgency
 from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import Concern
 from ml.serving.decision import CLINICAL_REASONS
@@ -17,6 +17,7 @@ from ml.vocabulary import CANCERS, Diagnosis
 _FAST_CANCERS = (Diagnosis.MEL, Diagnosis.SCC)
 _POSSIBLE = 0.1
 _ONE_STEP_UP = {Urgency.ROUTINE: Urgency.SOON, Urgency.SOON: Urgency.URGENT, Urgency.URGENT: Urgency.URGENT}
+_URGENT_WITHIN_DAYS = 14
 
 Signal = tuple[datetime, Urgency]  # something that makes a case this urgent, and when it became known
 
@@ -96,10 +97,14 @@ def _own_signals(
             yield timeline.known_since(facts, assessment), urgency_of(assessment, concern, doubted=doubted)
     opinions: list[Impression | Verdict] = [*facts.impressions, *(each.verdict for each in facts.answers)]
     for opinion in opinions:
-        if opinion.diagnosis in CANCERS:
+        if opinion.diagnosis in MALIGNANT or (isinstance(opinion, Verdict) and _cannot_wait(opinion)):
             yield opinion.created_at, Urgency.URGENT
     if timeline.cancer and timeline.specimen:
         yield timeline.specimen.received_at, Urgency.URGENT
+
+
+def _cannot_wait(verdict: Verdict) -> bool:
+    return fears_cancer(verdict) and 0 < (verdict.within_days or 0) <= _URGENT_WITHIN_DAYS
 
 
 def urgency_of(assessment: CaseAssessment, concern: Concern, *, doubted: bool) -> Urgency:
@@ -114,7 +119,8 @@ def urgency_of(assessment: CaseAssessment, concern: Concern, *, doubted: bool) -
 
     if possible(_FAST_CANCERS) or concern.melanoma_features or concern.suspects_malignancy:
         return Urgency.URGENT
-    if possible(CANCERS) or image is None or concern.changing or concern.bleeding:
+    with_findings = doubted and (assessment.result.cancer_risk or 0) >= _POSSIBLE
+    if possible(CANCERS) or with_findings or image is None or concern.changing or concern.bleeding:
         return Urgency.SOON
     return Urgency.ROUTINE
 

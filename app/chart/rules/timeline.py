@@ -10,7 +10,7 @@ from typing import NamedTuple
 from app.chart.models import CaseAssessment, Impression, Plan, Verdict
 from app.chart.rules.facts import CaseFacts, Specimen, adds_worry, model_outcome
 from app.chart.rules.specimens import follow_specimens, gravest, needs_plan
-from app.chart.terms import BENIGN, Action, Decision
+from app.chart.terms import BENIGN, MALIGNANT, Action, Decision
 from ml.schemas.assessment import Outcome
 from ml.serving.decision import SITES_OUTSIDE_EVIDENCE
 from ml.vocabulary import CANCERS, Margins, Pathology, Site
@@ -25,13 +25,17 @@ class Fear(NamedTuple):
     def suspects_cancer(self) -> bool:
         """As against only doubting that the lesion is benign."""
         source = self.source
-        if isinstance(source, CaseAssessment) or source.diagnosis in CANCERS:
+        if isinstance(source, CaseAssessment) or source.diagnosis in MALIGNANT:
             return True
-        return isinstance(source, Verdict) and source.decision is Decision.BIOPSY
+        return isinstance(source, Verdict) and source.decision.takes_specimen
 
 
 def fears_cancer(verdict: Verdict) -> bool:
-    return verdict.decision in (Decision.BIOPSY, Decision.SEE_IN_PERSON) or verdict.diagnosis in CANCERS
+    """Benign lesions are treated too, so treatment fears cancer unless the expert names a benign one."""
+    decision, diagnosis = verdict.decision, verdict.diagnosis
+    if decision.takes_specimen or decision is Decision.SEE_IN_PERSON or diagnosis in MALIGNANT:
+        return True
+    return decision is Decision.TREAT and diagnosis is None
 
 
 def clears(verdict: Verdict) -> bool:
@@ -102,19 +106,31 @@ class Timeline:
         return since
 
     def recall_of(self, position: int) -> date | None:
-        """A recall ends with a newer plan, or with a follow-up in the second half of its interval."""
-        facts = self.cases[position]
-        # A recall outlasts the withdrawal of its photo, since the patient has been told to come.
-        plan = next((plan for plan in (*facts.case.plans[-1:], facts.plan) if plan and plan.recall_on), None)
-        if plan is None or plan.recall_on is None or self.planned_since(position + 1, plan.created_at):
-            return None
-        halfway = plan.created_at.date() + (plan.recall_on - plan.created_at.date()) / 2
-        seen_on = (
-            later.taken_on or later.case.created_at.date()
-            for later in self.cases[position + 1 :]
-            if later.case.created_at > plan.created_at and not later.withdrawn
+        """The plan's or the expert's, if earlier. A follow-up in the second half of its interval ends it."""
+        kept = (
+            day for set_at, day in self._recalls_in(position) if not self._attended(position, set_at, day)
         )
-        return None if any(day >= halfway for day in seen_on) else plan.recall_on
+        return min(kept, default=None)
+
+    def _attended(self, position: int, set_at: datetime, day: date) -> bool:
+        halfway = set_at.date() + (day - set_at.date()) / 2
+        return any(
+            (later.taken_on or later.case.created_at.date()) >= halfway
+            for later in self.cases[position + 1 :]
+            if later.case.created_at > set_at and not later.withdrawn
+        )
+
+    def _recalls_in(self, position: int) -> Iterator[tuple[datetime, date]]:
+        """When each was set, and for which day. A newer plan replaces it."""
+        facts = self.cases[position]
+        # A plan's recall outlasts the withdrawal of its photo, since the patient has been told to come.
+        plan = next((plan for plan in (*facts.case.plans[-1:], facts.plan) if plan and plan.recall_on), None)
+        if plan and plan.recall_on and not self.planned_since(position + 1, plan.created_at):
+            yield plan.created_at, plan.recall_on
+        verdict = facts.verdict
+        monitors = verdict and verdict.decision is Decision.MONITOR
+        if verdict and monitors and verdict.due_on and not self.acted_on_since(position, verdict.created_at):
+            yield verdict.created_at, verdict.due_on
 
     def is_feared_at(self, position: int, plan: Plan | None = None) -> bool:
         """Whether this plan, or one made now, meets a fear that no expert or histology has lifted."""

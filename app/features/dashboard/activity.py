@@ -84,10 +84,11 @@ def turnaround(session: Session, period: Period) -> tuple[list[Turnaround], list
 
 
 def escalated_second_reads(session: Session, period: Period) -> Share:
-    decision = (
-        select(Verdict.decision).where(Verdict.referral_id == Referral.id).order_by(Verdict.number.desc())
+    decisions = select(Verdict.decision).where(
+        Verdict.referral_id == Referral.id, Verdict.undone_at.is_(None)
     )
-    escalated = decision.limit(1).scalar_subquery().in_([Decision.BIOPSY, Decision.SEE_IN_PERSON])
+    decision = decisions.order_by(Verdict.number.desc()).limit(1).scalar_subquery()
+    escalated = decision.in_([Decision.BIOPSY, Decision.EXCISE, Decision.TREAT, Decision.SEE_IN_PERSON])
     counts = select(func.count().filter(escalated), func.count()).select_from(Referral)
     return Share.of(
         *session.execute(counts.where(period.holds(Referral.answered_at), Referral.second_read)).one()

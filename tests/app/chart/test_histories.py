@@ -24,7 +24,7 @@ from app.chart.histology.results import record_histology
 from app.chart.models import Case, Lesion, Patient
 from app.chart.reading import unaudited_views
 from app.chart.review.referrals import refer_case
-from app.chart.review.verdicts import give_verdict
+from app.chart.review.verdicts import give_verdict, undo_verdict
 from app.chart.schemas.care import NewImpression, NewPlan, Seen
 from app.chart.schemas.entries import Filing, NewCase
 from app.chart.schemas.histology import NewHistology
@@ -40,6 +40,14 @@ from tests.scripted import picture_ending
 HISTORIES = int(os.environ.get("LESIONWISE_TEST_HISTORIES", "8"))
 PHOTOS = st.sampled_from(["likely_benign", "likely_benign", "suspicious", "uncertain", "retake"])
 OPINIONS = st.sampled_from([None, "nv", "mel"])
+VERDICTS = st.sampled_from(Decision).flatmap(
+    lambda decision: st.builds(
+        NewVerdict,
+        decision=st.just(decision),
+        diagnosis=OPINIONS | st.sampled_from(["other_benign", "other_malignant"]),
+        within_days=st.sampled_from([None] if decision is Decision.DISCHARGE else [None, 14, 91]),
+    )
+)
 AGES = st.sampled_from([None, None, None, 40, 9])
 WHICH = st.integers(0, 5)
 CORRECTIONS = st.sampled_from(
@@ -136,13 +144,13 @@ class ClinicHistory(RuleBasedStateMachine):
     def ask(self, which):
         self.do(refer_case, self.case(which), new=NewReferral(question="What is it?"))
 
-    @rule(which=WHICH, decision=st.sampled_from(Decision), diagnosis=OPINIONS, amend=st.booleans())
-    def answer(self, which, decision, diagnosis, amend):
+    @rule(which=WHICH, verdict=VERDICTS, amend=st.booleans())
+    def answer(self, which, verdict, amend):
         case = self.case(which)
         amends = case.verdict.id if amend and case.verdict else None
         if not amends and case.status != "awaiting_review":
             self.ask(which)
-        self.do(give_verdict, case, new=NewVerdict(decision=decision, diagnosis=diagnosis, amends=amends))
+        self.do(give_verdict, case, new=verdict.model_copy(update={"amends": amends}))
 
     @rule(which=WHICH)
     def read_the_news(self, which):
@@ -224,7 +232,10 @@ class MistakesLeaveNoTrace(ClinicHistory):
         before, right = self.conclusions(), self.case(which).entered
         self.change_findings(which, parts)
         self.change_findings(which, dict(right))
-        assert self.conclusions() == before
+        after = self.conclusions()
+        for each in (before, after):  # the model has now been told what the patient's later cases say
+            del each[which % len(each)]["standing"]["sets_model_aside"]
+        assert after == before
 
     @rule(which=WHICH, photo=PHOTOS, same_lesion=st.booleans(), moved=st.booleans())
     def strangers_case_is_moved_or_withdrawn(self, which, photo, same_lesion, moved):
@@ -238,6 +249,15 @@ class MistakesLeaveNoTrace(ClinicHistory):
             )
         else:
             self.do(corrections.withdraw_image, wrong, image_id=wrong.image_id)
+        assert self.conclusions() == before
+
+    @rule(which=WHICH, verdict=VERDICTS)
+    def wrong_verdict_is_undone(self, which, verdict):
+        self.ask(which)
+        before, waiting = self.conclusions(), self.case(which).referral
+        if wrong := self.do(give_verdict, self.case(which), new=verdict):
+            undone = self.do(undo_verdict, wrong, verdict_id=wrong.verdict.id)
+            assert (undone.referral.id, undone.referral.due_at) == (waiting.id, waiting.due_at)
         assert self.conclusions() == before
 
     @rule(which=WHICH)
@@ -276,7 +296,9 @@ def fears_in(case):
         for referral in filter(None, (*case.earlier_referrals, case.referral)):
             verdict = referral.verdict
             feared = verdict and (
-                verdict.decision in ("biopsy", "see_in_person") or verdict.diagnosis in CANCERS
+                verdict.decision in ("biopsy", "excise", "see_in_person")
+                or verdict.diagnosis in (*CANCERS, "other_malignant")
+                or (verdict.decision, verdict.diagnosis) == ("treat", None)
             )
             if feared and photos[verdict.assessment_id] in shown:
                 yield verdict.created_at
@@ -311,6 +333,24 @@ class NothingIsClearedOrDropped(ClinicHistory):
             else:
                 covered = "answer" in lists and "plan" not in lists  # by an expert's call for the same plan
                 assert all(case.need in ("plan", "answer", "retake") or covered for case in feared)
+
+    @invariant()
+    def an_experts_advice_stays_on_a_list_until_someone_acts(self):
+        for cases in self.lesions():
+            acts = [each.created_at for case in cases for each in (*case.plans, *case.histology_results)]
+            for case in cases:
+                verdict = case.verdict
+                if (
+                    not verdict
+                    or verdict.id in case.overruled_ids
+                    or any(at > verdict.created_at for at in acts)
+                ):
+                    continue
+                if verdict.decision != "discharge":
+                    assert case.standing.code != "likely_benign"
+                    assert any(each.need or each.status == "awaiting_review" for each in cases)
+                if verdict.decision == "monitor" and verdict.due_on:
+                    assert case.recall_on <= verdict.due_on
 
     @invariant()
     def a_child_is_never_cleared_without_a_person(self):

@@ -14,6 +14,7 @@ from tests.samples import new_case, picture
 
 IDENTIFIER, PRIVATE = "THEIRS-17", "private-words"
 WRITTEN_BY_READING = ("audit_events", "heat_maps")
+OWN_CHOICES = ("blind_readers", "saved_phrases")
 
 
 @pytest.fixture
@@ -54,7 +55,9 @@ def addresses(route, theirs):
     if route.permission.role is Role.ADMIN:
         known = {**theirs.ids, "kind": "patients", "subject_id": theirs.ids["patient_id"]}
         return [re.sub(r"\{(.*?)\}", lambda name: known.get(name[1], theirs.image_id), route.path)]
-    return [route.path.format(**theirs.ids, image_id=theirs.image_id)]  # a new kind of id needs a record
+    return [
+        route.path.format(**theirs.ids, image_id=theirs.image_id, verdict_id=theirs.image_id)
+    ]  # a new kind of id needs a record
 
 
 def body(method, path, theirs):
@@ -98,9 +101,9 @@ def stored(clinic, *but):
 
 
 def test_a_key_limited_to_its_own_cases_sees_and_touches_nothing_else(app, api, clinic, theirs):
-    client, faults = api("admin", own_cases_only=True), []
+    client, reader, faults = api("admin", own_cases_only=True), api("admin", read_only=True), []
     marks = {IDENTIFIER, PRIVATE, theirs.image_id, *theirs.ids.values()}
-    before = stored(clinic, "blind_readers")
+    before = stored(clinic, *OWN_CHOICES)
     for route, method, path, response in walk(app, client, theirs):
         names_theirs = re.search(r"\{\w*id\}", route.path) and not path.startswith("/fhir/Device")
         if names_theirs and response.status_code not in (403, 404):
@@ -113,9 +116,9 @@ def test_a_key_limited_to_its_own_cases_sees_and_touches_nothing_else(app, api, 
         if response.status_code >= 500:
             faults.append((method, route.path, response.status_code))
         if names_theirs and method == "GET" and route.permission.role is not Role.ADMIN:
-            assert theirs.owner.get(path).status_code != 404, f"{route.path} was tried on nothing"
+            assert reader.get(path).status_code != 404, f"{route.path} was tried on nothing"
     assert faults == []
-    assert stored(clinic, "blind_readers") == before
+    assert stored(clinic, *OWN_CHOICES) == before
 
 
 def test_what_a_limited_key_is_told_does_not_change_when_others_add_records(request, app, api):

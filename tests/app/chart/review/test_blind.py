@@ -44,13 +44,14 @@ def test_nothing_from_the_model_leaves_the_server_before_the_verdict(reviewer, c
         ("POST", f"/queue/{case}/claim"),
     ]:
         text = reviewer.request(method, url).text.replace("Most urgent first", "")
-        assert case in text, url
+        assert case in text or "Yours" in text, url
         assert [word for word in FROM_THE_MODEL if word in text] == [], url
     assert reviewer.get(f"/api/v1/cases/{case}/image").status_code == 200
     verdict = answer(reviewer, case)
     assert verdict["blind"]
     assert REASON.message in reviewer.get(f"/queue/{case}").text
-    assert not answer(reviewer, case, amends=verdict["id"])["blind"]
+    assert answer(reviewer, case, amends=verdict["id"]) == verdict
+    assert not answer(reviewer, case, amends=verdict["id"], note="Having seen the model.")["blind"]
 
 
 @pytest.mark.parametrize(

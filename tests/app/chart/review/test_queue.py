@@ -4,7 +4,7 @@ import pytest
 
 from app.chart.review import queue
 from app.chart.review.queue import count_queue, list_queue
-from app.chart.schemas.review import QueueFilter, QueuePart
+from app.chart.schemas.review import QueueFilter
 from tests.app.arranged import arranged_case
 from tests.app.chart.cases.test_query_plans import plan_of
 from tests.samples import REFERRED, all_pages, blank_picture, new_case
@@ -81,6 +81,7 @@ def test_each_filter_lists_what_it_counts(api, clinic):
     counts = {only: len(cases) for only, cases in expected.items()}
     assert me.get("/api/v1/queue/counts").json() == {
         "waiting": 4,
+        "assigned": 0,
         "urgent": 3,
         "soon": 0,
         "routine": 1,
@@ -101,7 +102,7 @@ def test_counting_stops_in_a_long_queue(browser_client, clinic, monkeypatch):
 @pytest.mark.parametrize("urgency", [None, "soon"])
 @pytest.mark.parametrize(
     ("only", "index"),
-    [(QueuePart.OVERDUE, "due"), (QueuePart.MINE, "claims"), (QueuePart.SECOND_READS, "second_reads")],
+    [("overdue", "due"), ("mine", "claims"), ("second_reads", "second_reads"), ("assigned", "assigned")],
 )
 def test_a_filter_that_matches_few_cases_has_its_own_index(api, clinic, only, index, urgency):
     actor = api("reviewer").actor
@@ -130,3 +131,44 @@ def test_the_next_case_is_ones_own_until_answered_or_skipped(api, clinic):
 def test_a_clinicians_impression_of_cancer_makes_the_referral_urgent(api):
     case = new_case(api(), REFERRED | {"impression": "mel"}, blank_picture())
     assert case["referral"]["urgency"] == "urgent"
+
+
+def test_an_assigned_case_is_offered_to_others_only_once_it_is_overdue(api, clinic):
+    admin, chosen, other = api("admin"), api("reviewer"), api("reviewer")
+    fresh, late = (arranged_case(clinic, admin.actor, "uncertain", days_ago=days) for days in (0, 9))
+    other.post(f"/api/v1/cases/{fresh}/claim")
+    for case_id in (fresh, late):
+        given = admin.put(f"/api/v1/cases/{case_id}/assignment", json={"reviewer_id": str(chosen.actor.id)})
+        referral = given.json()["referral"]
+        assert (referral["assigned_to"]["id"], referral["claimed_by"]) == (str(chosen.actor.id), None)
+    assert (listed(chosen, only="assigned"), listed(other, only="assigned")) == ([late, fresh], [])
+    assert other.post("/api/v1/queue/next").json()["id"] == late
+    assert other.post("/api/v1/queue/next", json={"skip": [late]}).json() is None
+    admin.put(f"/api/v1/cases/{fresh}/assignment", json={"reviewer_id": None})
+    assert other.post("/api/v1/queue/next", json={"skip": [late]}).json()["id"] == fresh
+
+
+def test_a_case_is_assigned_only_to_someone_who_can_answer_it(api, clinic):
+    admin = api("admin")
+    url = f"/api/v1/cases/{arranged_case(clinic, admin.actor, 'uncertain')}/assignment"
+    for unfit in (api(), api("reviewer", read_only=True), api("reviewer", own_cases_only=True)):
+        assert admin.put(url, json={"reviewer_id": str(unfit.actor.id)}).json()["code"] == "not_a_reviewer"
+
+
+def test_an_admin_releases_anyones_claim(api):
+    url = f"/api/v1/cases/{new_case(api(), REFERRED)['id']}/claim"
+    api("reviewer").post(url)
+    assert api("admin").delete(url).json()["referral"]["claimed_by"] is None
+
+
+@pytest.mark.parametrize("leaves", [("POST", "/disable", None), ("PATCH", "", {"role": "clinician"})])
+def test_someone_who_can_no_longer_review_holds_no_case(api, browser_client, clinic, leaves):
+    admin, holder = api("admin"), browser_client("reviewer")
+    case_id = arranged_case(clinic, admin.actor, "uncertain")
+    admin.put(f"/api/v1/cases/{case_id}/assignment", json={"reviewer_id": str(holder.user.id)})
+    holder.post(f"/api/v1/cases/{case_id}/claim")
+    method, action, body = leaves
+    admin.request(method, f"/api/v1/users/{holder.user.id}{action}", json=body).raise_for_status()
+    assert listed(admin, only="unclaimed") == [case_id]
+    referral = admin.post("/api/v1/queue/next").json()["referral"]
+    assert (referral["claimed_by"]["id"], referral["assigned_to"]) == (str(admin.actor.id), None)

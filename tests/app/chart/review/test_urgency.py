@@ -35,3 +35,10 @@ def test_an_unlikely_melanoma_that_cannot_be_ruled_out_is_urgent():
     )
     assessment = CaseAssessment(result=StoredResult.model_construct(image=image))
     assert urgency_of(assessment, Concern(), doubted=True) == "urgent"
+
+
+def test_a_risk_that_the_findings_raise_counts_too(api):
+    findings = dict.fromkeys(("arborizing_telangiectasia", "blue_gray_ovoids", "ulceration"), True)
+    case = new_case(api(), {"findings": findings}, scripted_picture(bcc=0.04))
+    assert case["assessment"]["image"]["cancer_risk"] < 0.1 <= case["assessment"]["cancer_risk"]
+    assert case["urgency"] == "soon"

@@ -1,5 +1,7 @@
 import pytest
 
+from app.chart.review import verdicts
+from tests.app.desk import in_days
 from tests.samples import REFERRED, all_pages, new_case, picture
 
 
@@ -72,3 +74,70 @@ def test_a_second_opinion_does_not_settle_a_call_for_biopsy(desk):
     case = desk.do(case_id, "seen", verdict_id=second)
     assert (case["standing"]["reassuring"], case["need"]) == (False, "plan")
     assert "earlier verdict feared cancer" in case["standing"]["advice"]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "advice", "code"),
+    [
+        ({"decision": "excise", "within_days": 14}, "excise within 2 weeks", "suspicious"),
+        ({"decision": "treat"}, "treat", "not_cleared"),
+        ({"decision": "treat", "diagnosis": "bkl", "within_days": 45}, "treat within 45 days", "not_cleared"),
+        ({"decision": "monitor", "within_days": 91}, "monitor, and see again in 3 months", "not_cleared"),
+        ({"decision": "discharge", "diagnosis": "other_malignant"}, "discharge", "suspicious"),
+    ],
+)
+def test_advice_reaches_the_clinician_and_clears_nothing(desk, verdict, advice, code):
+    case = desk.verdict(desk.case("uncertain"), **verdict)
+    assert (case["standing"]["code"], case["need"]) == (code, "answer")
+    assert f"Follow the expert's verdict: {advice}." in case["standing"]["advice"]
+
+
+def test_an_answer_that_cannot_wait_is_urgent(desk):
+    cases = [desk.verdict(desk.case("likely_benign"), "excise", within_days=days) for days in (14, 42)]
+    assert [case["urgency"] for case in cases] == ["urgent", "routine"]
+
+
+def test_the_interval_is_the_recall_until_a_plan_replaces_it(desk):
+    case_id = desk.case("uncertain")
+    desk.plan(case_id, "monitor", recall_on=in_days(365))
+    assert desk.verdict(case_id, "monitor", within_days=5)["recall_on"] == in_days(5)
+    assert desk.lists_holding(case_id) == ["answers", "recalls"]
+    assert desk.plan(case_id, "monitor", recall_on=in_days(30))["recall_on"] == in_days(30)
+
+
+def test_a_diagnosis_outside_the_models_classes_is_named(desk):
+    case = desk.verdict(desk.case("uncertain"), "discharge", diagnosis="other_benign", diagnosis_name="Wart")
+    assert case["standing"]["code"] == "likely_benign"
+    assert "impression is other benign (Wart)." in case["standing"]["summary"]
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"within_days": 14}, {"diagnosis": "no_residual"}, {"diagnosis_name": "Merkel cell carcinoma"}]
+)
+def test_what_does_not_fit_a_verdict_is_refused_by_name(reviewer, url, wrong):
+    refusal = reviewer.post(f"{url}/verdicts", json={"decision": "discharge", **wrong})
+    assert [error["field"] for error in refusal.json()["errors"]] == list(wrong)
+
+
+def undo(client, case):
+    return client.delete(f"/api/v1/cases/{case['id']}/verdicts/{case['referral']['verdict']['id']}").json()
+
+
+def test_undoing_an_amendment_and_then_the_verdict_puts_the_case_back(reviewer, url):
+    first = reviewer.post(f"{url}/verdicts", json={"decision": "biopsy"}).json()
+    slip = {"decision": "discharge", "amends": first["referral"]["verdict"]["id"]}
+    assert undo(reviewer, reviewer.post(f"{url}/verdicts", json=slip).json())["referral"] == first["referral"]
+    undone = undo(reviewer, first)
+    assert all_pages(reviewer, "/api/v1/queue") == [undone]
+    assert undone["referral"]["claimed_by"]["id"] == str(reviewer.actor.id)
+    assert undo(reviewer, first)["code"] == "stale_verdict"
+
+
+def test_only_ones_own_fresh_verdict_that_nobody_has_acted_on_is_undone(desk, api, monkeypatch):
+    planned, seen, old = (desk.verdict(desk.case("uncertain"), "discharge") for _ in range(3))
+    desk.plan(planned["id"], "discharge")
+    desk.do(seen["id"], "seen", verdict_id=seen["referral"]["verdict"]["id"])
+    assert [undo(desk.client, case)["code"] for case in (planned, seen)] == ["too_late"] * 2
+    assert undo(api("admin"), old)["code"] == "stale_verdict"
+    monkeypatch.setattr(verdicts, "UNDO_MINUTES", 0)
+    assert undo(desk.client, old)["code"] == "too_late"
