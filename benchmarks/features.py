@@ -65,6 +65,7 @@ def _on_a_batch(database: str, times: int) -> Timings:
             batch = seconds(_assess_batch, caller, _zipped(times * _BATCH_IMAGES))
         yield f"Batch import, {size}", batch
         _import_histology(caller, _results_for_every_case(practice))
+        caller.send("PUT", "/api/v1/training-data/basis", json={"basis": "A benchmark"})
         export = partial(caller.send, "GET", "/api/v1/training-data")
         yield f"Export, {size}", median(map(seconds, _ROUNDS * [export]))
         copies = (Path(folder, str(number)) for number in range(_ROUNDS))

@@ -57,12 +57,13 @@ def remove_identifier(
     return render(request, "patients/identifiers.html", patient=patient)
 
 
-@router.post("/patients/{patient_id}/merge/search")
+@router.post("/patients/merge-choices")
 def search_for_duplicate(
-    request: Request, clinic: ThisClinic, actor: SearchingClinician, patient_id: UUID, form: FormFields
+    request: Request, clinic: ThisClinic, actor: SearchingClinician, form: FormFields
 ) -> Response:
     if not form.text("text").strip():
         return Response()
+    patient_id = form.parse(Merge).patient_id
     matches = search_patients(clinic, actor, search=form.parse(PatientSearch, limit=10)).items
     others = [each for each in matches if each.id != patient_id]
     return render(request, "patients/merge_choices.html", patient_id=patient_id, others=others)

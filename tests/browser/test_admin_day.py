@@ -54,6 +54,10 @@ def test_training_data_goes_out_and_a_bundle_comes_in(clinic, api, page_as, tmp_
     page = page_as("admin")
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto("/admin/model/training-data")
+    expect(page.get_by_text("Nothing to export yet")).to_be_visible()
+    page.get_by_label("Clinic-wide basis").fill("Ethics approval 12")
+    press(page, "Record the basis")
+    expect(page.get_by_role("button", name="Withdraw the basis")).to_be_visible()
     check_page(page)
     with page.expect_download() as download:
         press(page, "Download")

@@ -32,7 +32,11 @@ def theirs(api):
     owner.post(f"{path}/plans", json={"action": "biopsy", "note": PRIVATE}).raise_for_status()
     owner.post(f"{path}/histology", json={"diagnosis": "mel", "note": PRIVATE}).raise_for_status()
     batch = owner.post("/api/v1/batches", files={"files": (f"{PRIVATE}.jpg", picture())}).json()
+    patient = f"/api/v1/patients/{case['patient']['id']}"
+    record = owner.post(f"{patient}/identifiers", json={"identifier": f"{IDENTIFIER}-B"}).json()
+    owner.patch(patient, json={"name": PRIVATE}).raise_for_status()
     ids = {
+        "record_id": record["other_identifiers"][0]["id"],
         "case_id": case["id"],
         "patient_id": case["patient"]["id"],
         "lesion_id": case["lesion"]["id"],
@@ -63,11 +67,11 @@ def addresses(route, theirs):
 def body(method, path, theirs):
     """Valid for the route, so that the answer comes from its access check and not from validation."""
     if method == "GET":
-        return {}
+        return {"params": {"patient_id": theirs.ids["patient_id"]}} if path.endswith("/merge") else {}
     if path.endswith("/import"):
         table = f"case_id,diagnosis\n{theirs.ids['case_id']},nevus\n"
         return {"files": {"file": ("results.csv", table)}}
-    if re.search(r"/(retake|context|context-images|photo|photo-checks|same-image|assess)$", path):
+    if re.search(r"/(retake|views|context|context-images|photo|photo-checks|same-image|assess)$", path):
         return {"files": {"image": ("lesion.jpg", picture())}}
     by_ending = {
         "/plans?": {"action": "biopsy"},
@@ -77,6 +81,8 @@ def body(method, path, theirs):
         "/findings": {"assessment_id": theirs.assessment_id},
         "/seen": {"verdict_id": theirs.image_id},
         "/patients/search": {"identifier": IDENTIFIER[:4]},
+        "/identifiers": {"identifier": "MINE-2"},
+        "/merges?": {"patient_id": theirs.ids["patient_id"]},
         "/cases/search": {"patient_identifier": IDENTIFIER},
         "/known": {"patient.identifier": IDENTIFIER.lower()},
     }

@@ -3,7 +3,9 @@
 import io
 from zipfile import ZipFile
 
+from app.features.models.consent import record_basis
 from app.features.models.export import export_confirmed
+from app.features.models.schemas import NewTrainingBasis
 from tests.samples import blank_picture, new_case, picture
 
 
@@ -52,6 +54,7 @@ def test_a_withdrawn_photo_is_not_exported_under_this_lesions_diagnosis(desk, im
     withdraw(desk, case_id, add(desk, case_id, "retake", image_ending("likely_benign"))["image_id"])
     for each in (other, case_id):
         desk.do(each, "histology", diagnosis="mel")
+    record_basis(desk.clinic, desk.client.actor, new=NewTrainingBasis(basis="Ethics approval 12"))
     archive = ZipFile(io.BytesIO(b"".join(export_confirmed(desk.clinic, desk.client.actor))))
     assert sum(name.endswith(".png") for name in archive.namelist()) == 1
 
