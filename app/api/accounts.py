@@ -2,12 +2,13 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
-from app.access.accounts.actor import Actor
+from app.access.accounts.actor import AccountName, Actor
 from app.access.accounts.schemas import (
     IssuedKey,
     IssuedLink,
     KeyLimits,
     KeyView,
+    ListedKey,
     NewKey,
     NewUser,
     PasswordChange,
@@ -53,8 +54,8 @@ def create_user(clinic: ThisClinic, actor: Admin, new: NewUser) -> UserView:
 
 @router.patch("/users/{user_id}")
 def change_user_role(clinic: ThisClinic, actor: Admin, user_id: UUID, change: UserChange) -> UserView:
-    """Holds at once. The last admin who can log in stays an admin."""
-    return users.change_role(clinic, actor, user_id=user_id, role=change.role)
+    """Change the role, or correct the name or email. The last admin who can log in stays an admin."""
+    return users.change_user(clinic, actor, user_id=user_id, change=change)
 
 
 @router.post("/users/{user_id}/password-link", status_code=201)
@@ -67,6 +68,12 @@ def issue_password_link(clinic: ThisClinic, actor: Admin, user_id: UUID) -> Issu
 def disable_user(clinic: ThisClinic, actor: Admin, user_id: UUID) -> UserView:
     """Also ends the user's logins. The last admin who can log in cannot be disabled."""
     return users.disable_user(clinic, actor, user_id=user_id)
+
+
+@router.post("/users/{user_id}/revoke-keys")
+def revoke_keys_made_by(clinic: ThisClinic, actor: Admin, user_id: UUID) -> list[AccountName]:
+    """Revoke the keys and SMART clients that the user made, and any that those made. Lists them."""
+    return keys.revoke_keys_made_by(clinic, actor, user_id=user_id)
 
 
 @router.post("/users/{user_id}/enable")
@@ -82,7 +89,7 @@ def unlink_sso(clinic: ThisClinic, actor: Admin, user_id: UUID) -> UserView:
 
 
 @router.get("/keys")
-def list_keys(clinic: ThisClinic, _actor: Admin) -> list[KeyView]:
+def list_keys(clinic: ThisClinic, _actor: Admin) -> list[ListedKey]:
     """Every key, revoked ones included, without its token."""
     return keys.list_keys(clinic)
 

@@ -14,6 +14,7 @@ from app.http.urls import public_url
 from app.pages.web.forms import FormFields
 from app.pages.web.responses import redirect, render
 from app.platform.clinic import Clinic
+from app.platform.storage.tables import now
 
 router = page_router()
 USERS = "/admin/users"
@@ -22,7 +23,8 @@ KEYS = "/admin/keys"
 
 @router.get(USERS)
 def users_page(request: Request, clinic: ThisClinic, _actor: Admin) -> Response:
-    return render(request, "accounts/users.html", users=users.list_users(clinic), Role=Role)
+    shown = {"users": users.list_users(clinic), "keys_of": keys.keys_by_maker(clinic), "now": now()}
+    return render(request, "accounts/users.html", Role=Role, **shown)
 
 
 @router.post(USERS)
@@ -36,18 +38,28 @@ def reset_password(request: Request, clinic: ThisClinic, actor: Admin, user_id: 
     return _show_password_link(request, clinic, actor, user_id)
 
 
-@router.post(USERS + "/{user_id}/role")
-def change_role(
+@router.post(USERS + "/{user_id}")
+def change_user(
     request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID, form: FormFields
 ) -> Response:
-    users.change_role(clinic, actor, user_id=user_id, role=form.parse(UserChange).role)
-    return redirect(request, USERS, flash="The role is saved.")
+    users.change_user(clinic, actor, user_id=user_id, change=form.parse(UserChange))
+    return redirect(request, USERS, flash="The user is saved.")
 
 
 @router.post(USERS + "/{user_id}/disable")
-def disable_user(request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID) -> Response:
+def disable_user(
+    request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID, form: FormFields
+) -> Response:
     users.disable_user(clinic, actor, user_id=user_id)
-    return redirect(request, USERS, flash="The user is disabled and logged out.")
+    revoked = form.text("revoke_keys") and keys.revoke_keys_made_by(clinic, actor, user_id=user_id)
+    also = " The keys that they made are revoked." if revoked else ""
+    return redirect(request, USERS, flash=f"The user is disabled and logged out.{also}")
+
+
+@router.post(USERS + "/{user_id}/revoke-keys")
+def revoke_their_keys(request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID) -> Response:
+    keys.revoke_keys_made_by(clinic, actor, user_id=user_id)
+    return redirect(request, USERS, flash="The keys that they made are revoked.")
 
 
 @router.post(USERS + "/{user_id}/enable")

@@ -6,7 +6,16 @@ function bound(day) {
   day.form.elements[day.dataset.sets].value = isNaN(moment) ? "" : moment.toISOString();
 }
 
+function showBound(day) {
+  const moment = new Date(Date.parse(day.form.elements[day.dataset.sets].value) - (day.dataset.sets === "until"));
+  day.valueAsNumber = Date.UTC(moment.getFullYear(), moment.getMonth(), moment.getDate());
+}
+
 for (const day of document.querySelectorAll("[data-sets]")) {
   day.addEventListener("input", () => bound(day));
-  bound(day);
+  showBound(day);
 }
+
+document.addEventListener("htmx:after:swap", () => {
+  history.replaceState(null, "", document.querySelector("[data-address]").dataset.address);
+});

@@ -15,3 +15,10 @@ for (const slider of document.querySelectorAll("[data-slides]")) {
   number.addEventListener("input", follow);
   follow();
 }
+
+// What is said of missed cancers must never be about other values than those in the form.
+const values = document.getElementById("values");
+const forget = (id) => document.getElementById(id).replaceChildren(document.getElementById("not-previewed").content.cloneNode(true));
+values.addEventListener("input", () => forget("confirmation"));
+values.addEventListener("htmx:error", () => forget("preview"));
+values.addEventListener("htmx:after:request", ({ detail }) => detail.ctx.response.status >= 400 && forget("preview"));

@@ -67,7 +67,7 @@ def test_a_colleague_is_invited_promoted_and_disabled(admin, open_page):
     row.get_by_role("button").click()
     in_dialog(admin).get_by_role("radio", name="Reviewer").check()
     check_page(admin)
-    press(admin, "Save the role")
+    press(admin, "Save")
     expect(row).to_contain_text("Reviewer")
     assert doctor.request.get("/api/v1/queue").ok
     row.get_by_role("button").click()

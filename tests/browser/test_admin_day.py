@@ -115,3 +115,28 @@ def test_a_clinician_reads_the_model_card(page_as):
     page.get_by_role("link", name="Model card").click()
     expect(page.locator("article table").first).to_be_visible()
     check_page(page)
+
+
+def test_a_failed_preview_leaves_no_word_on_missed_cancers(page_as):
+    page = page_as("admin")
+    page.goto("/admin/model")
+    expect(page.get_by_text("Misses no known cancer")).to_be_visible()
+    page.route("**/admin/model/preview", lambda route: route.abort())
+    page.get_by_label(CANCER_RISK, exact=True).fill("0.2")
+    expect(page.get_by_text("These values have not been previewed.")).to_have_count(2)
+    expect(page.get_by_text("Misses no known cancer")).to_have_count(0)
+
+
+def test_going_back_to_the_trail_repeats_the_search_that_it_shows(api, page_as):
+    new_case(api())
+    page = page_as("admin", timezone_id="America/Lima")
+    page.goto("/admin/audit")
+    page.get_by_label("Did what").select_option("Case created")
+    page.get_by_label("Last day").fill("2999-01-31")
+    press(page, "Search")
+    page.wait_for_url("**/admin/audit?action=*")
+    page.goto("/admin/users")
+    page.go_back()
+    expect(page.get_by_label("Did what")).to_have_value("case.created")
+    expect(page.get_by_label("Last day")).to_have_value("2999-01-31")
+    expect(page.locator("#events tbody tr")).to_have_count(1)

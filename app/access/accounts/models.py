@@ -43,6 +43,12 @@ class User(Account):
     sso_issuer: Mapped[str | None]
     sso_subject: Mapped[str | None]
 
+    links: Mapped[list["PasswordLink"]] = relationship(viewonly=True)
+
+    @property
+    def link_expires_at(self) -> datetime | None:
+        return max((link.expires_at for link in self.links), default=None)
+
     @property
     def has_password(self) -> bool:
         return self.password_hash is not None

@@ -32,10 +32,15 @@ class UserView(AccountName):
     disabled_at: datetime | None
     has_password: bool
     uses_sso: bool = Field(description="Linked to an identity at the single sign-on provider.")
+    link_expires_at: datetime | None = Field(description="Of their unused invitation or password link.")
 
 
 class UserChange(InputModel):
-    role: Role
+    """What is left out stays as it is."""
+
+    name: Label | None = None
+    email: Email | None = None
+    role: Role | None = None
 
 
 class PasswordChange(InputModel):
@@ -69,6 +74,14 @@ class KeyLimits(InputModel):
 class KeyView(Actor):
     created_at: datetime
     disabled_at: datetime | None
+
+
+class Maker(AccountName):
+    disabled_at: datetime | None
+
+
+class ListedKey(KeyView):
+    made_by: Maker | None = Field(description="Null for the command line.")
 
 
 class IssuedKey(KeyView):

@@ -3,13 +3,15 @@
 from uuid import UUID
 
 from sqlalchemy import bindparam, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
-from app.access.accounts.actor import Actor
+from app.access.accounts.actor import AccountName, Actor
 from app.access.accounts.credentials import hash_token, new_token
-from app.access.accounts.models import ApiKey
-from app.access.accounts.schemas import IssuedKey, KeyLimits, KeyView, NewKey
+from app.access.accounts.models import Account, ApiKey
+from app.access.accounts.schemas import IssuedKey, KeyLimits, KeyView, ListedKey, NewKey
+from app.access.audit.models import AuditEvent
 from app.access.audit.trail import audit
+from app.access.local.users import lock_user
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
 from app.platform.storage.tables import now
@@ -29,9 +31,29 @@ def create_key(clinic: Clinic, actor: Actor | None, *, new: NewKey) -> IssuedKey
         return IssuedKey(**dict(KeyView.model_validate(key)), token=token)
 
 
-def list_keys(clinic: Clinic) -> list[KeyView]:
+def list_keys(clinic: Clinic) -> list[ListedKey]:
     with clinic.db.read() as session:
-        return [KeyView.model_validate(key) for key in session.scalars(select(ApiKey).order_by(ApiKey.name))]
+        makers = {made.id: maker for made, maker in _made(session)}
+        keys = map(KeyView.model_validate, session.scalars(select(ApiKey).order_by(ApiKey.name)))
+        return [ListedKey.model_validate({**dict(key), "made_by": makers.get(key.id)}) for key in keys]
+
+
+def keys_by_maker(clinic: Clinic) -> dict[UUID, list[AccountName]]:
+    """The keys and SMART clients that still work, under each account that they can be traced back to."""
+    with clinic.db.read() as session:
+        return {
+            maker_id: list(map(AccountName.model_validate, made))
+            for maker_id, made in _traced(session).items()
+        }
+
+
+def revoke_keys_made_by(clinic: Clinic, actor: Actor, *, user_id: UUID) -> list[AccountName]:
+    with clinic.db.write() as session:
+        made = _traced(session).get(lock_user(session, user_id).id, [])
+        for account in made:
+            account.disabled_at = now()
+            audit(session, actor, f"{account.kind}.revoked", subject_id=account.id)
+        return list(map(AccountName.model_validate, made))
 
 
 def narrow_key(clinic: Clinic, actor: Actor, *, key_id: UUID, limits: KeyLimits) -> KeyView:
@@ -61,6 +83,31 @@ def actor_for_key(clinic: Clinic, *, token: str) -> Actor | None:
     with clinic.db.look_up() as connection:
         row = connection.execute(_ACTOR_FOR_TOKEN, {"token_hash": hash_token(token)}).first()
     return None if row is None else Actor.model_validate(row)
+
+
+def _made(session: Session) -> list[tuple[Account, Account]]:
+    """Each key and client with its maker, whom the audit trail knows."""
+    maker = aliased(Account)
+    pairs = (
+        select(Account, maker)
+        .join_from(AuditEvent, Account, Account.id == AuditEvent.subject_id)
+        .join(maker, maker.id == AuditEvent.actor_id)
+        .where(AuditEvent.action.in_(("key.created", "client.registered")))
+    )
+    return [(made, by) for made, by in session.execute(pairs.order_by(Account.name))]
+
+
+def _traced(session: Session) -> dict[UUID, list[Account]]:
+    """An admin's key can make more keys, and whoever made it may hold those too."""
+    pairs = _made(session)
+    maker_ids = {made.id: maker.id for made, maker in pairs}
+    traced: dict[UUID, list[Account]] = {}
+    for made, _ in pairs:
+        source = made.id
+        while made.disabled_at is None and source in maker_ids:
+            source = maker_ids[source]
+            traced.setdefault(source, []).append(made)
+    return traced
 
 
 def _lock_key(session: Session, key_id: UUID) -> ApiKey:

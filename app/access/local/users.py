@@ -4,12 +4,12 @@ from uuid import UUID
 
 from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from app.access.accounts.actor import Actor, Role
 from app.access.accounts.credentials import hash_password
 from app.access.accounts.models import KnownBrowser, Login, PasswordLink, User
-from app.access.accounts.schemas import NewUser, UserView
+from app.access.accounts.schemas import NewUser, UserChange, UserView
 from app.access.audit.trail import audit
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
@@ -29,7 +29,8 @@ def create_user(
 
 def list_users(clinic: Clinic) -> list[UserView]:
     with clinic.db.read() as session:
-        return [UserView.model_validate(user) for user in session.scalars(select(User).order_by(User.email))]
+        users = session.scalars(select(User).options(selectinload(User.links)).order_by(User.email))
+        return list(map(UserView.model_validate, users))
 
 
 def find_user(clinic: Clinic, *, user_id: UUID) -> UserView | None:
@@ -38,15 +39,19 @@ def find_user(clinic: Clinic, *, user_id: UUID) -> UserView | None:
         return None if user is None else UserView.model_validate(user)
 
 
-def change_role(clinic: Clinic, actor: Actor, *, user_id: UUID, role: Role) -> UserView:
-    """Takes effect at the user's next request."""
+def change_user(clinic: Clinic, actor: Actor, *, user_id: UUID, change: UserChange) -> UserView:
+    """Takes effect at the user's next request. A link that was sent to the old address stops working."""
     with clinic.db.write() as session:
-        if role is not Role.ADMIN:
+        if change.role not in (None, Role.ADMIN):
             _check_an_admin_remains(session, actor, losing=user_id)
         user = lock_user(session, user_id)
-        if role is not user.role:
-            audit(session, actor, "user.role_changed", subject_id=user.id, was=user.role, role=role)
-            user.role = role
+        if change.email not in (None, user.email):
+            session.execute(delete(PasswordLink).filter_by(user_id=user.id))
+        for field, value in change.model_dump(exclude_none=True).items():
+            if value != (was := getattr(user, field)):
+                audit(session, actor, f"user.{field}_changed", subject_id=user.id, was=was, **{field: value})
+                setattr(user, field, value)
+        _store(session)
         return UserView.model_validate(user)
 
 
@@ -81,10 +86,7 @@ def unlink_sso(clinic: Clinic, actor: Actor, *, user_id: UUID) -> UserView:
 def add_user(session: Session, actor: Actor | None, new: NewUser) -> User:
     user = User(email=new.email, name=new.name or new.email, role=new.role)
     session.add(user)
-    try:
-        session.flush()
-    except IntegrityError:
-        raise Conflict("A user with this email address exists.", code="email_taken", field="email") from None
+    _store(session)
     audit(session, actor, "user.created", subject_id=user.id, role=new.role)
     return user
 
@@ -99,6 +101,13 @@ def end_access(session: Session, user: User) -> None:
     """End the user's logins, void their password links and forget their browsers."""
     for table in (Login, PasswordLink, KnownBrowser):
         session.execute(delete(table).filter_by(user_id=user.id))
+
+
+def _store(session: Session) -> None:
+    try:
+        session.flush()
+    except IntegrityError:
+        raise Conflict("A user with this email address exists.", code="email_taken", field="email") from None
 
 
 def _check_an_admin_remains(session: Session, actor: Actor, *, losing: UUID) -> None:

@@ -8,6 +8,8 @@ from app.access.accounts.actor import AccountName
 from app.platform.schemas import Instant, Label, View
 from app.platform.storage.paging import Paging
 
+_MACHINES = {"key": "API key", "client": "SMART client"}
+
 
 class AuditFilter(Paging):
     actor_id: UUID | None = Field(None, description="The user or key that acted.")
@@ -35,18 +37,27 @@ class Action(View):
     description: str = Field(description="For people.")
 
 
+class AuditedAccount(AccountName):
+    kind: str = Field(description="`user`, `key` or `client`. A key can be given any name.")
+
+    @property
+    def label(self) -> str:
+        return self.name if self.kind == "user" else f"{self.name} ({_MACHINES[self.kind]})"
+
+
 class Subject(View):
     id: UUID
     kind: Literal["case", "patient", "account", "other"] = Field(
         description="`other` is anything else, and whatever has been erased or removed."
     )
     name: str | None = Field(description="Of a user or key. Patients are never named here.")
+    account: AuditedAccount | None = None
 
 
 class EventView(Action):
     id: UUID
     created_at: datetime
-    actor: AccountName | None = Field(description="Null for the command line, the server or a stranger.")
+    actor: AuditedAccount | None = Field(description="Null for the command line, the server or a stranger.")
     subject: Subject | None
     details: dict[str, str]
 
@@ -54,5 +65,5 @@ class EventView(Action):
 class Facets(View):
     """What the trail can be searched by."""
 
-    actors: list[AccountName]
+    actors: list[AuditedAccount]
     actions: list[Action]

@@ -7,17 +7,28 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Select, false, func, or_, select
 from sqlalchemy.orm import Session, selectinload
 
-from app.access.accounts.actor import AccountName, Actor
+from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
 from app.access.audit.models import AuditEvent
 from app.access.audit.trail import audit
 from app.chart.cases.filing import CASE_ADDED, CASE_REMOVED
 from app.chart.models import Case, Lesion, Patient, search_key
 from app.chart.registry import joined_records, main_ids
-from app.features.audit_search.schemas import Action, AuditFilter, AuditSearch, EventView, Facets, Subject
+from app.features.audit_search.schemas import (
+    Action,
+    AuditedAccount,
+    AuditFilter,
+    AuditSearch,
+    EventView,
+    Facets,
+    Subject,
+)
 from app.features.audit_search.wording import in_words
 from app.platform.clinic import Clinic
+from app.platform.errors import Invalid
 from app.platform.storage.paging import Page, fetch_page
+
+_ACCOUNTS = select(Account.id, Account.name, Account.kind)
 
 
 def search_trail(clinic: Clinic, actor: Actor, *, where: AuditFilter) -> Page[EventView]:
@@ -41,7 +52,7 @@ def search_trail(clinic: Clinic, actor: Actor, *, where: AuditFilter) -> Page[Ev
         EventView(
             id=event.id,
             created_at=event.created_at,
-            actor=AccountName.model_validate(event.actor) if event.actor else None,
+            actor=AuditedAccount.model_validate(event.actor) if event.actor else None,
             action=event.action,
             description=in_words(event.action),
             subject=subjects[event.subject_id] if event.subject_id else None,
@@ -54,10 +65,23 @@ def search_trail(clinic: Clinic, actor: Actor, *, where: AuditFilter) -> Page[Ev
 
 def read_facets(clinic: Clinic) -> Facets:
     with clinic.db.read() as session:
-        accounts = session.execute(select(Account.id, Account.name).order_by(func.lower(Account.name)))
-        actors = [AccountName.model_validate(account) for account in accounts]
+        accounts = session.execute(_ACCOUNTS.order_by(func.lower(Account.name)))
+        actors = [AuditedAccount.model_validate(account) for account in accounts]
         actions = [Action(action=action, description=in_words(action)) for action in _actions(session)]
     return Facets(actors=actors, actions=sorted(actions, key=lambda action: action.description))
+
+
+def case_beginning(clinic: Clinic, *, digits: str) -> UUID:
+    """The one case in the trail, erased or not, whose id begins with these hexadecimal digits."""
+    begins = AuditEvent.subject_id.between(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f")))
+    cases = select(AuditEvent.subject_id).distinct().where(begins, AuditEvent.action.like("case.%").is_(True))
+    with clinic.db.read() as session:
+        match session.scalars(cases.limit(2)).all():
+            case [UUID() as case_id]:
+                return case_id
+            case []:
+                raise Invalid("No case has an id that begins like this.", field="case_id")
+    raise Invalid("Two cases have ids that begin like this. Paste the whole id.", field="case_id")
 
 
 def _actions(session: Session) -> Iterator[str]:
@@ -124,6 +148,6 @@ def _subjects(session: Session, ids: Collection[UUID]) -> dict[UUID, Subject]:
         subjects[case_id] = Subject(id=case_id, kind="case", name=None)
     for patient_id in session.scalars(select(Patient.id).where(Patient.id.in_(ids))):
         subjects[patient_id] = Subject(id=patient_id, kind="patient", name=None)
-    for account_id, name in session.execute(select(Account.id, Account.name).where(Account.id.in_(ids))):
-        subjects[account_id] = Subject(id=account_id, kind="account", name=name)
+    for account in map(AuditedAccount.model_validate, session.execute(_ACCOUNTS.where(Account.id.in_(ids)))):
+        subjects[account.id] = Subject(id=account.id, kind="account", name=account.name, account=account)
     return subjects

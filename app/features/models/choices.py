@@ -37,6 +37,7 @@ def describe_model(clinic: Clinic, model: ActiveModel) -> ModelView:
     return ModelView(
         version=bundle.version,
         bundle_id=model.bundle_id,
+        change=choice.number if choice else 0,
         thresholds=model.thresholds,
         bundle_thresholds=bundle.thresholds,
         unused_fields=list(bundle.unused_fields),
@@ -71,6 +72,8 @@ def set_thresholds(clinic: Clinic, actor: Actor, *, new: NewThresholds) -> Model
             f"The bundle in use is now {bundle.version}. Preview the thresholds on it first.",
             code="bundle_changed",
         )
+    if new.after_change not in (None, number - 1):
+        raise _changed_meanwhile()
     missed = preview_for(clinic, model, new).newly_missed
     if missed > new.accepted_misses:
         raise Conflict(
@@ -147,8 +150,12 @@ def _refusing_concurrent_change(clinic: Clinic) -> Iterator[Session]:
         with clinic.db.write() as session:
             yield session
     except IntegrityError:
-        message = "Someone else has just changed the model. Look at their change, then try again."
-        raise Conflict(message, code="model_changed") from None
+        raise _changed_meanwhile() from None
+
+
+def _changed_meanwhile() -> Conflict:
+    message = "Someone has changed the thresholds or the bundle meanwhile. Reload to see their change first."
+    return Conflict(message, code="model_changed")
 
 
 def _record(session: Session, actor: Actor, choice: ModelChoice, action: str) -> None:

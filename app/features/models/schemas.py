@@ -14,6 +14,7 @@ from ml.schemas.thresholds import Thresholds
 class ModelView(View):
     version: str = Field(description="Of the bundle in use. New assessments carry it as `model_version`.")
     bundle_id: UUID | None = Field(description="Null for the shipped bundle.")
+    change: int = Field(description="The number of the latest change in the history, or 0.")
     thresholds: Thresholds = Field(description="In force.")
     bundle_thresholds: Thresholds = Field(description="The bundle's own.")
     unused_fields: list[str] = Field(description="Entered fields that the findings score does not use.")
@@ -37,6 +38,9 @@ class NewThresholds(Proposal):
     bundle_version: Label = Field(description="The bundle that they are meant for; it must be in use.")
     accepted_misses: int = Field(
         0, ge=0, description="Confirms the change: at least the `newly_missed` of its preview."
+    )
+    after_change: int | None = Field(
+        None, description="The model's `change` when you read it. Refused if there has been another since."
     )
     note: Prose = Field("", description="Why, for the history.")
 

@@ -73,7 +73,7 @@ def test_the_page_takes_a_pasted_address_and_names_what_is_wrong(browser_client,
     page = admin.post("/admin/audit", data={"case_id": f"https://clinic.example/cases/{case_id}#plan"})
     assert "Case viewed" in page.text
     assert day[1]["id"] not in page.text
-    assert "whole id" in admin.post("/admin/audit", data={"case_id": case_id[:5]}).text
+    assert "first eight" in admin.post("/admin/audit", data={"case_id": case_id[:5]}).text
     backwards = {"since": now().isoformat(), "until": (now() - timedelta(1)).isoformat()}
     assert "ends before it begins" in admin.post("/admin/audit", data=backwards).text
 
@@ -129,3 +129,20 @@ def test_a_moved_cases_past_stays_in_the_trail_of_the_patient_it_was_under(api):
         {"case.created", "case.viewed"},
         {"case.refiled", "case.report_made"},
     ]
+
+
+def test_a_case_is_found_by_the_short_id_that_the_trail_prints(browser_client, day):
+    admin, (first, second, *_) = browser_client("admin"), day
+    page = admin.post("/admin/audit", data={"case_id": f"Case {first['id'][:8]}"}).text
+    assert first["id"] in page and second["id"] not in page
+    assert "No case has" in admin.post("/admin/audit", data={"case_id": first["patient"]["id"][:8]}).text
+
+
+def test_a_key_named_like_a_person_is_shown_as_a_key(browser_client):
+    admin = browser_client("admin")
+    token = admin.post("/api/v1/keys", json={"name": "Dr Amal", "role": "admin"}).json()["token"]
+    admin.post(
+        "/api/v1/keys", json={"name": "Other", "role": "admin"}, headers={"Authorization": f"Bearer {token}"}
+    )
+    page = admin.get("/admin/audit").text
+    assert page.count("Dr Amal") == page.count("Dr Amal (API key)") > 2

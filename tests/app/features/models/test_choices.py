@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from app.features.models import choices
@@ -95,3 +97,12 @@ def test_the_page_explains_a_value_that_it_cannot_preview_or_save(browser_client
     form = STRICT | {"benign_cancer_risk": typed, "bundle_version": load_bundle().version}
     assert "cannot be previewed" in admin.post("/admin/model/preview", data=form).text
     assert admin.post("/admin/model/thresholds", data=form).status_code == 422
+
+
+def test_a_page_opened_before_a_colleagues_change_cannot_undo_it(api, browser_client, clinic):
+    admin = browser_client("admin")
+    form = dict(re.findall(r'<input [^>]*name="(\w+)" value="([^"]*)"', admin.get("/admin/model").text))
+    set_thresholds(api("admin"), STRICT)
+    assert admin.post("/admin/model/thresholds", data=form).status_code == 409
+    assert clinic.model.current().thresholds.model_dump() == STRICT
+    assert admin.post("/admin/model/thresholds", data=form | {"after_change": "1"}).status_code == 303

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 from uuid import UUID
 
@@ -172,3 +173,13 @@ def test_the_pages_need_an_event_replace_the_secret_and_delete(browser_client, s
     assert "whsec_" not in browser.get(path).text
     assert browser.post(f"{path}/redeliver").status_code == browser.post(f"{path}/delete").status_code == 303
     assert browser.get(path).status_code == 404
+
+
+def test_an_open_log_refreshes_when_the_next_attempt_is_due(browser_client, clinic):
+    admin = browser_client("admin")
+    hook = admin.post("/api/v1/webhooks", json={"url": "https://ehr.example.org/hook"}).json()
+    admin.post(f"/api/v1/webhooks/{hook['id']}/test")
+    with clinic.db.write() as session:
+        session.execute(update(Delivery).values(next_attempt_at=now() + timedelta(minutes=5)))
+    page = admin.get(f"/admin/webhooks/{hook['id']}").text
+    assert "Retrying" in page and re.search(r'hx-trigger="every (2\d\d|300)s"', page)
