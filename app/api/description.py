@@ -22,6 +22,9 @@ Decision support for skin lesions, from dermoscopic images. It is not a cleared 
 Start with `POST /api/v1/cases`. To try a call here, log in to Lesionwise, or press **Authorize** and paste a
 key from `lesionwise keys create NAME --role clinician`. What you try is stored like any other call.
 
+- **Act on a case's `standing.code`.** It is the conclusion by the best evidence: histology, then a plan or
+  verdict, then the model. Only `likely_benign` and `benign_on_histology` reassure. `assessment` is what the
+  model said at the time, and may have been overruled. The webhook `case.changed` reports each change.
 - **Errors** are RFC 9457 problems with a stable `code`, and `errors` naming each field. Under `/fhir` they
   are OperationOutcomes. An unknown field, finding or filter is an error.
 - **Long lists** answer `{"items": [...], "next": cursor}`. Send `next` as `cursor` until it is null.
