@@ -118,8 +118,8 @@ def _see_through(caller: Caller, case: Any, chance: random.Random) -> None:
         if chance.random() < 0.9:
             caller.post(f"{path}/histology", diagnosis=chance.choice(["nv", "bkl", "bcc", "mel"]))
             if chance.random() < 0.9:
-                caller.post(f"{path}/plans", action="discharge")
+                caller.post(f"{path}/plans", action="discharge", note="Seen in clinic.")
     elif chance.random() < 0.05:
         caller.post(f"{path}/plans", action="monitor", recall_on=f"{now() + timedelta(days=30):%Y-%m-%d}")
     else:
-        caller.post(f"{path}/plans", action="discharge")
+        caller.post(f"{path}/plans", action="discharge", note="Seen in clinic.")

@@ -9,10 +9,6 @@ from app.platform.storage.database import Database
 from app.platform.storage.tables import UtcTime
 from app.tables import METADATA
 
-_TABLES = (
-    "patients lesions cases images assessments review_requests referrals verdicts plans histology "
-    "audit_events"
-)
 _DAYS = """CREATE TEMPORARY TABLE days AS
     WITH RECURSIVE earlier(day) AS (SELECT 1 UNION ALL SELECT day + 1 FROM earlier WHERE day + 1 < :days)
     SELECT day, {stamp} AS stamp FROM earlier ORDER BY day DESC"""
@@ -39,16 +35,25 @@ _POSTGRES = {
 
 def multiply(db: Database, *, days: int) -> None:
     """Patients' identifiers and external ids end in `-1` for yesterday, and so on. No image is copied."""
-    tables = [METADATA.tables[name] for name in _TABLES.split()]
     sql = _SQLITE if db.is_sqlite else _POSTGRES
     db.close()  # SQLite does without its log only for a connection that is alone
     with db.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         for statement in sql["hurry"].split(";"):
             connection.exec_driver_sql(statement)
         connection.execute(text(_DAYS.format(**sql)), {"days": days})
-        for table in tables:
+        for table in _records():
             _repeat(connection, table, sql)
     db.close()  # so that no request gets the hurried connection
+
+
+def _records() -> list[Table]:
+    """The patients, whatever hangs from them, and the audit trail."""
+    tables: list[Table] = []
+    for table in METADATA.sorted_tables:
+        parents = {key.column.table for key in table.foreign_keys}
+        if table.name in ("patients", "audit_events") or not parents.isdisjoint(tables):
+            tables.append(table)
+    return tables
 
 
 def _repeat(connection: Connection, table: Table, sql: dict[str, str]) -> None:
@@ -76,8 +81,8 @@ def _repeat(connection: Connection, table: Table, sql: dict[str, str]) -> None:
 
 def _earlier(column: Column[Any], sql: dict[str, str]) -> str:
     if isinstance(column.type, Uuid):
-        names_account = any(key.column.table.name == "accounts" for key in column.foreign_keys)
-        return "{0}" if names_account else sql["id"]
+        shared = any(key.column.table not in _records() for key in column.foreign_keys)  # such as an account
+        return "{0}" if shared else sql["id"]
     if isinstance(column.type, UtcTime | Date):
         return sql["date" if isinstance(column.type, Date) else "time"]
     return {

@@ -6,18 +6,23 @@ from statistics import median
 from typing import TypeVar
 
 Input = TypeVar("Input")
+Clock = Callable[[], float]
 # Thread pools spin for a while after their last job, which would slow the next contender.
 SETTLE_SECONDS = 0.3
 
 
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
+def seconds(work: Callable[..., object], *arguments: object, clock: Clock = time.perf_counter) -> float:
+    started = clock()
     work(*arguments)
-    return time.perf_counter() - started
+    return clock() - started
 
 
 def medians_in_turn(
-    contenders: Mapping[str, Callable[[Input], object]], inputs: Sequence[Input], *, turn: int
+    contenders: Mapping[str, Callable[[Input], object]],
+    inputs: Sequence[Input],
+    *,
+    turn: int,
+    clock: Clock = time.perf_counter,
 ) -> dict[str, float]:
     """Each takes `turn` inputs, after one untimed, before the next takes the same ones."""
     timings: dict[str, list[float]] = {name: [] for name in contenders}
@@ -25,7 +30,7 @@ def medians_in_turn(
         for name, work in contenders.items():
             time.sleep(SETTLE_SECONDS)
             work(inputs[start])
-            timings[name] += [seconds(work, each) for each in inputs[start : start + turn]]
+            timings[name] += [seconds(work, each, clock=clock) for each in inputs[start : start + turn]]
     return {name: median(values) for name, values in timings.items()}
 
 
