@@ -1,4 +1,8 @@
-from tests.samples import new_case
+from sqlalchemy import update
+
+from app.chart.models import Case
+from tests.samples import all_pages, new_case
+from tests.scripted import picture_ending
 
 
 def test_a_clinic_is_backed_up_checked_and_restored(lesionwise, clinic, api, tmp_path, monkeypatch):
@@ -20,3 +24,16 @@ def test_a_backup_that_lacks_an_image_fails_and_names_it(lesionwise, clinic, api
     image.unlink()
     made = lesionwise("backup", tmp_path / "backup")
     assert (made.exit, image.name in made.err) == (1, True)
+
+
+def test_a_rebuild_puts_a_lost_case_back_on_its_list_and_counts_it(lesionwise, clinic, api):
+    client = api()
+    feared = new_case(client, image=picture_ending("suspicious"))
+    new_case(client, image=picture_ending("likely_benign"))
+    with clinic.db.write() as session:
+        session.execute(update(Case).values(need=None))
+    assert all_pages(client, "/api/v1/worklists/plans") == []
+    rebuilt = lesionwise("rebuild")
+    assert (rebuilt.exit, rebuilt.lines) == (0, ["Rebuilt the charts (cases: 2, changed: 1)."])
+    assert [case["id"] for case in all_pages(client, "/api/v1/worklists/plans")] == [feared["id"]]
+    assert lesionwise("rebuild").lines == ["Rebuilt the charts (cases: 2, changed: 0)."]
