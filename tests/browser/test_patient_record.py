@@ -16,7 +16,7 @@ def test_a_record_is_added_found_and_corrected(page_as):
     page.get_by_role("radiogroup", name="Immunosuppressed").get_by_label("Yes").check()
     check_page(page)
     press(page, "Add the patient")
-    expect(page.get_by_role("region", name="Patient")).to_contain_text("Immunosuppressed")
+    expect(page.get_by_role("group", name="Patient", exact=True)).to_contain_text("Immunosuppressed")
 
     colleague.goto("/patients")
     colleague.get_by_label("Find a patient").fill("oneill 1960-04-03")

@@ -123,7 +123,7 @@ def _duplicates(session: Session, patient: Patient) -> Iterator[tuple[Patient, s
     if born:
         for other in others(_with_details({born}, [])):
             if set(words) & name_words(other.details.name):
-                yield other, "The same birth date and a like name"
+                yield other, "The same birth date and a similar name"
     keys = {record.search_key for record in records_of(session, patient)}
     alike = Patient.search_key.in_(keys | {padded for key in keys for padded in _with_other_zeros(key)})
     for other in others(select(Patient).where(Patient.id.in_(main_ids(alike)))):
