@@ -25,8 +25,11 @@ from app.api import patients as patients_api
 from app.api import photos as photos_api
 from app.api import review as review_api
 from app.api import smart as smart_api
+from app.api import visits as visits_api
+from app.api import visits_phone as phone_api
 from app.api import webhooks as webhooks_api
 from app.chart.rebuild import finish_upgrade
+from app.chart.visits.placing import file_forgotten_photos
 from app.features.backup.sweep import sweep_orphans
 from app.features.batches.assessing import ASSESSING
 from app.features.batches.ending import prune_batches
@@ -68,6 +71,8 @@ ROUTERS = (
     review_api.router,
     accounts_api.router,
     patients_api.router,
+    visits_api.router,
+    phone_api.router,
     care_api.router,
     photos_api.router,
     histology_api.router,
@@ -106,6 +111,7 @@ JOBS = (ASSESSING, DELIVERING)
 CHORES = (
     Chore(clear_leftovers),
     Chore(sweep_orphans, minute="*/10"),
+    Chore(file_forgotten_photos, minute="*/10"),
     Chore(prune_deliveries, minute="41"),
     Chore(prune_batches, minute="43"),
 )

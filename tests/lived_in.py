@@ -18,6 +18,7 @@ from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
 from app.platform.storage.tables import now
 from app.server import create_app
 from app.tables import METADATA
+from tests.app.visiting import Visiting
 from tests.samples import PASSWORD, REFERRED, blank_picture, new_case
 from tests.scripted import picture_ending
 
@@ -73,6 +74,11 @@ def live_in(clinic):
     send(f"/cases/{follow_up['id']}/assessments", {"findings": {"pigment_network": True}})
     send(f"/cases/{follow_up['id']}/claim")
     new_case(client, image=blank_picture())
+    visit = Visiting(client, "Å-17")
+    visit.lesion()
+    visit.sign(note=NOTE, accept_gaps=True).raise_for_status()
+    visit.drop(amend=True)
+    send(f"/visits/{visit.id}/phone-link")
     send("/batches", files=[("files", ("waiting.jpg", blank_picture())), ("files", ("empty.jpg", b""))])
 
     # A real bundle is far too large to keep among the tests.

@@ -23,6 +23,7 @@ from app.chart.schemas.cases import CaseView
 from app.chart.statements import update_details
 from app.chart.terms import StandingCode
 from app.chart.views import views_of
+from app.chart.visits.pending import mark_patient_pending, mark_pending
 from app.chart.wording import standing_of
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict
@@ -98,6 +99,7 @@ class Change:
         self._statements.append(statement)
         if not said.items() <= record.main.details.model_dump(mode="json").items():
             update_details(self.session, record.main, *self._statements)
+            mark_patient_pending(self.session, record.main)  # a signature covers the name
 
     def note(self, case: Case, action: str, **details: str) -> None:
         """Audits what was done to a case, which may be a new one."""
@@ -213,6 +215,7 @@ class Change:
 
     def _stamp(self, cases: list[Case]) -> None:
         if cases:
+            mark_pending(self.session, (case.visit_id for case in cases))
             updated_at = max(change_time(self.session), self.now)
             for case in cases:
                 case.updated_at = updated_at

@@ -5,6 +5,7 @@ from fastapi import Request
 from app.http.dependencies import clinic_of
 
 OPENAPI_PATH = "/api/v1/openapi.json"
+PHONE_PATH = "/phone"
 TOKEN_PATH = "/oauth/token"
 
 

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from app.access.accounts.actor import Actor
 from app.chart.cases.assessing import assess_again
+from app.chart.cases.intake import OnStored
 from app.chart.cases.photos import check_same_patient, read_photo, storing_image
 from app.chart.changes import Change, case_changed, changing, refuse_if_withdrawn
 from app.chart.details import LesionHistory
@@ -23,18 +24,30 @@ from ml.schemas.presentation import Presentation
 
 
 def add_context_image(
-    clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes, kind: ImageKind = ImageKind.CONTEXT
+    clinic: Clinic,
+    actor: Actor,
+    *,
+    case_id: UUID,
+    image: bytes,
+    kind: ImageKind = ImageKind.CONTEXT,
+    on_stored: OnStored | None = None,
 ) -> CaseView:
     """An overview or a close-up. It is stored, and never assessed."""
     with storing_image(clinic, image, kind) as (photo, when_stored):
         stored = when_stored()
         with changing(clinic, actor, case_id) as (change, state):
-            _add_image(change, state, photo, stored)
+            _add_image(change, state, photo, stored, on_stored)
             return change.record(state.case, "case.context_added")
 
 
 def retake_image(
-    clinic: Clinic, actor: Actor, *, case_id: UUID, image: bytes, further_view: bool = False
+    clinic: Clinic,
+    actor: Actor,
+    *,
+    case_id: UUID,
+    image: bytes,
+    further_view: bool = False,
+    on_stored: OnStored | None = None,
 ) -> CaseView:
     """Assess a new photo with the findings already entered.
 
@@ -47,7 +60,7 @@ def retake_image(
         with changing(clinic, actor, case_id) as (change, state):
             if state.facts.entered != before.facts.entered:
                 raise case_changed()
-            _add_image(change, state, photo, stored)
+            _add_image(change, state, photo, stored, on_stored)
             change.add_assessment(state.case, assessment, stored)
             sample_for_second_read(clinic, change, state.case)
             return change.record(state.case, "case.view_added" if further_view else "case.retaken")
@@ -70,10 +83,10 @@ def reassess_case(
     entered = earlier.model_copy(
         update={part: getattr(presentation, part) for part in presentation.model_fields_set}
     )
-    results = _assess_views(clinic, before, before.facts.views, entered)
+    results = assess_views(clinic, before, before.facts.views, entered)
     with changing(clinic, actor, case_id, assessment_id=assessment_id) as (change, state):
         case = refuse_if_withdrawn(state).case
-        _add_results(change, before, state, results)
+        add_results(change, before, state, results)
         if entered.concern.asks_expert and not earlier.concern.asks_expert:
             request_review(change, case)
         return change.record(case, "case.reassessed")
@@ -96,15 +109,15 @@ def withdraw_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUI
         [each for each in before.facts.images if each is not wrong], before.facts.assessments
     )
     stale = [each for each in left if each.entered != before.facts.entered]  # the findings have changed since
-    results = _assess_views(clinic, before, stale, before.facts.entered, ignoring=wrong)
+    results = assess_views(clinic, before, stale, before.facts.entered, ignoring=wrong)
     with changing(clinic, actor, case_id) as (change, state):
-        _add_results(change, before, state, results)
+        add_results(change, before, state, results)
         image = shown_image(state, image_id)
         image.withdrawn_at, image.withdrawn_by_id = change.now, actor.id
         return change.record(state.case, "case.image_withdrawn", image_id=str(image_id))
 
 
-def _assess_views(
+def assess_views(
     clinic: Clinic,
     state: CaseState,
     views: list[CaseAssessment],
@@ -117,7 +130,7 @@ def _assess_views(
     return {key: assess_again(clinic, state, photo, entered, ignoring=ignoring) for key, photo in photos}
 
 
-def _add_results(
+def add_results(
     change: Change, before: CaseState, state: CaseState, results: dict[UUID, CaseAssessment]
 ) -> None:
     if [each.id for each in before.facts.assessed] != [each.id for each in state.facts.assessed]:
@@ -126,10 +139,14 @@ def _add_results(
         change.add_assessment(state.case, assessment, shown_image(state, image_id))
 
 
-def _add_image(change: Change, state: CaseState, photo: Photo, image: CaseImage) -> None:
+def _add_image(
+    change: Change, state: CaseState, photo: Photo, image: CaseImage, on_stored: OnStored | None
+) -> None:
     patient = state.case.lesion.patient
     check_consent(patient)
     check_same_patient(
         photo, identifiers_of(change.session, patient), patient.birth_date if patient else None
     )
+    if on_stored:
+        on_stored(change.session, state.case)
     change.add(state.case.images, image)

@@ -16,6 +16,7 @@ from app.chart.registry import new_lesion, records_of
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.entries import Filing, PatientIdentity
 from app.chart.statements import update_details
+from app.chart.visits.pending import mark_pending
 from app.platform.clinic import Clinic
 from app.platform.errors import Invalid
 
@@ -66,17 +67,37 @@ def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) 
                 return change.view(state)
             change.note_every_case("case.lesion_described")
             return change.view(change.save()[case.id])
-        case.lesion = after
-        if before.patient is not after.patient:
-            for owner, action in (before.patient, CASE_REMOVED), (after.patient, CASE_ADDED):
-                if owner:
-                    audit(session, actor, action, subject_id=owner.id, case_id=str(case.id))
-                    update_details(session, owner)
-        moved = change.record(case, "case.refiled", from_lesion_id=str(before.id), to_lesion_id=str(after.id))
-        session.execute(
-            delete(Lesion).where(Lesion.id == before.id, ~exists().where(Case.lesion_id == before.id))
-        )
+        move_case(change, case, after)
+        moved = change.view(change.save()[case.id])
+        delete_if_empty(session, before)
         return moved
+
+
+def move_case(change: Change, case: Case, to: Lesion) -> None:
+    """Both patients must be locked. A case that goes to another patient leaves its visit."""
+    session, left = change.session, case.lesion
+    case.lesion = to
+    if left.patient is not to.patient:
+        mark_pending(session, [case.visit_id])
+        case.visit_id = None
+        for owner, action in (left.patient, CASE_REMOVED), (to.patient, CASE_ADDED):
+            if owner:
+                audit(session, change.actor, action, subject_id=owner.id, case_id=str(case.id))
+                update_details(session, owner)
+    change.note(case, "case.refiled", from_lesion_id=str(left.id), to_lesion_id=str(to.id))
+
+
+def parted_lesion(session: Session, own: Lesion, record: Patient | None) -> Lesion:
+    """A new lesion in the same place."""
+    lesion = new_lesion(session, record)
+    lesion.side, lesion.label, lesion.pin = own.side, own.label, own.pin
+    return lesion
+
+
+def delete_if_empty(session: Session, lesion: Lesion) -> None:
+    session.execute(
+        delete(Lesion).where(Lesion.id == lesion.id, ~exists().where(Case.lesion_id == lesion.id))
+    )
 
 
 def _destination(
@@ -87,10 +108,11 @@ def _destination(
         if lesion is not own:
             return lesion
     elif filing.new_lesion or (record and record.main) is not own.patient:
-        lesion = new_lesion(session, record)
-        lesion.side, lesion.label = own.side, own.label
+        lesion = parted_lesion(session, own, record)
     else:
         lesion = own
+    if "side" in filing.model_fields_set and filing.side != lesion.side:
+        lesion.pin = None  # which would show the other side
     for name in filing.model_fields_set & {"side", "label"}:
         setattr(lesion, name, getattr(filing, name))
     return lesion

@@ -70,7 +70,7 @@ def create_case(
     def create() -> CaseView:
         with ExitStack() as storing:
             being_stored = [storing.enter_context(storing_image(clinic, *upload)) for upload in uploads]
-            assessment = _assess_new(
+            assessment = assess_new(
                 clinic, actor, new, [photo for photo, _ in being_stored], scrutiny=scrutiny
             )
             images = [when_stored() for _, when_stored in being_stored]
@@ -91,13 +91,13 @@ def assess_only(clinic: Clinic, actor: Actor, *, image: bytes, new: NewCase) -> 
     """The assessment that `create_case` would store, with nothing stored."""
     photo = read_photo(image)
     result = ResultView.model_validate(
-        _assess_new(clinic, actor, new, [photo], scrutiny=Scrutiny.BIRTH_DATE).result
+        assess_new(clinic, actor, new, [photo], scrutiny=Scrutiny.BIRTH_DATE).result
     )
     sent = completed(new.presentation, dicom_facts(photo))
     return without_hidden_facts(result, actor, list(clinical_reasons(sent)))
 
 
-def _assess_new(
+def assess_new(
     clinic: Clinic, actor: Actor, new: NewCase, photos: list[Photo], *, scrutiny: Scrutiny
 ) -> CaseAssessment:
     """With all that the chart says of the patient, including what the actor may not see."""

@@ -13,6 +13,7 @@ from app.chart.models.patients import (
     search_key,
 )
 from app.chart.models.review import BlindReader, Referral, ReviewRequest, SecondReadShare, Verdict
+from app.chart.models.visits import PhoneLink, Signature, TrayPhoto, Visit
 
 __all__ = [
     "Acknowledgement",
@@ -29,14 +30,18 @@ __all__ = [
     "Patient",
     "PatientStatement",
     "PendingRebuild",
+    "PhoneLink",
     "Plan",
     "Referral",
     "ReviewRequest",
     "SecondReadShare",
+    "Signature",
     "Statement",
     "StoredResult",
     "StoredThresholds",
+    "TrayPhoto",
     "Verdict",
+    "Visit",
     "identity_key",
     "search_key",
 ]

@@ -98,6 +98,7 @@ class Case(Record):
             for filters in combinations(("created_by_id", "status", "outcome", "urgency", "standing"), count)
         ),
         UniqueConstraint("idempotency_key", "created_by_id"),
+        index_where_set("visit_id", "visit_id"),
         # The home page's lists: the whole clinic's, and one clinician's.
         *(
             index_where_set(order[0], *whose, *order, "id")
@@ -108,6 +109,7 @@ class Case(Record):
     )
 
     lesion_id: Mapped[UUID] = mapped_column(ForeignKey("lesions.id", ondelete="CASCADE"), index=True)
+    visit_id: Mapped[UUID | None] = mapped_column(ForeignKey("visits.id", ondelete="SET NULL"))
     created_by_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
     external_id: Mapped[str | None] = mapped_column(index=True)
     order_number: Mapped[str | None]

@@ -7,6 +7,7 @@ from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.access.accounts.models import Account
+from app.chart.body_map.pins import Pin
 from app.chart.details import PatientDetails
 from app.platform.storage.tables import AppendOnly, Document, Record, Table, index_where_set
 from ml.vocabulary import Side, Site
@@ -98,6 +99,7 @@ class Lesion(Record):
     number_before_merge: Mapped[int | None]
     side: Mapped[Side | None]
     label: Mapped[str | None]
+    pin: Mapped[Pin | None] = mapped_column(Document(Pin))
     site: Mapped[Site | None]  # derived from what its cases say
 
     patient: Mapped[Patient | None] = relationship(lazy="joined")

@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import Field
 
 from app.access.accounts.actor import AccountName
+from app.chart.body_map.pins import Pin
 from app.chart.details import LesionHistory, PatientFacts
 from app.chart.schemas.care import ImpressionView, PlanView
 from app.chart.schemas.histology import HistologyView
@@ -55,6 +56,7 @@ class CaseLesion(LesionHistory, LesionExam):
     number: int | None = Field(description="Counted from 1 within the patient. Null for a quick case.")
     side: Side | None
     label: str | None
+    pin: Pin | None = Field(description="Its place on the body map.")
 
 
 class ImageView(View):
@@ -102,6 +104,7 @@ class CaseView(View):
     requested_urgency: Urgency | None
     external_id: str | None
     order_number: str | None
+    visit_id: UUID | None
     created_at: datetime
     updated_at: datetime
     created_by: AccountName

@@ -11,6 +11,7 @@ from app.platform.storage.copy_objects import ObjectRef
 # these names is left out of backups and deleted by the sweep.
 _REFERENCES = (
     table("images", column("id", Uuid), column("sha256", Text)),
+    table("tray_photos", column("id", Uuid), column("sha256", Text)),
     table("bundles", column("id", Uuid), column("sha256", Text)),
     table("batch_files", column("upload_id", Uuid)),
 )

@@ -11,7 +11,7 @@ from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
 from app.chart.changes import Change
 from app.chart.locks import lesions_of
-from app.chart.models import Case, CaseImage, Lesion, Patient, identity_key
+from app.chart.models import Case, CaseImage, Lesion, Patient, TrayPhoto, Visit, identity_key
 from app.chart.registry import records_of
 from app.chart.terms import CaseStatus
 from app.features.erasure.leftovers import clear_leftovers
@@ -54,6 +54,7 @@ def patient(session: Session, _actor: Actor, patient_id: UUID) -> Target:
         session,
         Case.lesion_id.in_(lesions),
         delete_rows,
+        session.scalars(select(TrayPhoto.id).join(Visit).where(Visit.of(found))).all(),
         patient_id=patient_id,
         confirmation=found.identifier,
         issuer=found.issuer or None,
@@ -84,7 +85,7 @@ def case_without_patient(session: Session, actor: Actor, case_id: UUID) -> Targe
         "issuer": None,
         "lesions": int(not followed_up),
     }
-    return _target(session, Case.id == case_id, delete_rows, **known)
+    return _target(session, Case.id == case_id, delete_rows, (), **known)
 
 
 def _delete_mentions(session: Session, patient_keys: list[str]) -> Iterator[UUID]:
@@ -124,12 +125,15 @@ def erase(clinic: Clinic, actor: Actor, *, find: Finder, subject_id: UUID, typed
 
 
 def _target(
-    session: Session, which: ColumnElement[bool], delete_rows: Callable[[], list[UUID]], **known: object
+    session: Session,
+    which: ColumnElement[bool],
+    delete_rows: Callable[[], list[UUID]],
+    unplaced: Sequence[UUID] = (),
+    **known: object,
 ) -> Target:
     cases = session.execute(select(Case.id, Case.status).where(which)).all()
-    image_ids = session.scalars(
-        select(CaseImage.id).join(Case, Case.id == CaseImage.case_id).where(which)
-    ).all()
+    images = select(CaseImage.id).join(Case, Case.id == CaseImage.case_id).where(which)
+    image_ids = [*session.scalars(images), *unplaced]
     unfinished = sum(status in _UNFINISHED for _, status in cases)
     counts = {"cases": len(cases), "images": len(image_ids), "unfinished_cases": unfinished}
     return Target(

@@ -17,6 +17,7 @@ class EventType(StrEnum):
     REFERRED = "case.referred"
     REVIEWED = "case.reviewed"
     CHANGED = "case.changed"
+    VISIT_SIGNED = "visit.signed"
 
 
 class DeliveryStatus(StrEnum):

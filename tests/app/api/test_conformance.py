@@ -19,6 +19,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from tests.app.visiting import Visiting
 from tests.samples import REFERRED, blank_picture, new_case
 
 EXAMPLES = int(os.environ.get("LESIONWISE_TEST_FUZZ_EXAMPLES", 4))
@@ -72,6 +73,8 @@ def real_id(name, client, make_user, api):
             return client.post("/api/v1/webhooks", json={"url": "https://ehr.example/hook"}).json()["id"]
         case "batch":
             return client.post("/api/v1/batches", files={"files": ("a.jpg", blank_picture())}).json()["id"]
+        case "visit":
+            return Visiting(client).id
         case "user":
             return str(make_user().id)
         case "key":

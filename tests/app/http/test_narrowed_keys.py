@@ -10,6 +10,7 @@ from app.access.accounts.actor import Role
 from app.chart.care.worklists import Worklist
 from app.platform.storage.tables import Table
 from tests.app.http.test_permissions import guarded_routes
+from tests.app.visiting import Visiting
 from tests.samples import new_case, picture
 
 IDENTIFIER, PRIVATE = "THEIRS-17", "private-words"
@@ -35,8 +36,11 @@ def theirs(api):
     patient = f"/api/v1/patients/{case['patient']['id']}"
     record = owner.post(f"{patient}/identifiers", json={"identifier": f"{IDENTIFIER}-B"}).json()
     owner.patch(patient, json={"name": PRIVATE}).raise_for_status()
+    visit = Visiting(owner, IDENTIFIER)
     ids = {
         "record_id": record["other_identifiers"][0]["id"],
+        "visit_id": visit.id,
+        "photo_id": visit.drop(),
         "case_id": case["id"],
         "patient_id": case["patient"]["id"],
         "lesion_id": case["lesion"]["id"],
@@ -71,7 +75,7 @@ def body(method, path, theirs):
     if path.endswith("/import"):
         table = f"case_id,diagnosis\n{theirs.ids['case_id']},nevus\n"
         return {"files": {"file": ("results.csv", table)}}
-    if re.search(r"/(retake|views|context|context-images|photo|photo-checks|same-image|assess)$", path):
+    if re.search(r"/(retake|views|context|context-images|photos?|photo-checks|same-image|assess)$", path):
         return {"files": {"image": ("lesion.jpg", picture())}}
     by_ending = {
         "/plans?": {"action": "biopsy"},
@@ -79,6 +83,11 @@ def body(method, path, theirs):
         "/verdicts?": {"decision": "discharge"},
         "/withdraw-photo": {"image_id": theirs.image_id},
         "/findings": {"assessment_id": theirs.assessment_id},
+        "/(place|move)": {"region": "Nape"},
+        "/visits/.*/patient": {"patient_id": theirs.ids["patient_id"]},
+        "/discharge": {"case_ids" if path.startswith("/api/") else "case_ids[]": [theirs.ids["case_id"]]},
+        "/(sign|signatures)": {"version": "any"},
+        "/details": {"assessment_id": theirs.assessment_id},
         "/seen": {"verdict_id": theirs.image_id},
         "/patients/search": {"identifier": IDENTIFIER[:4]},
         "/identifiers": {"identifier": "MINE-2"},

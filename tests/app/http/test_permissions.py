@@ -27,6 +27,8 @@ PUBLIC = {
     "/fhir/metadata",
     "/fhir/CodeSystem",
     "/fhir/CodeSystem/{id}",
+    "/api/v1/phone",  # these two ask for a visit's link
+    "/api/v1/phone/photos",
     "/api/docs",
     "/api/v1/openapi.json",
 }

@@ -1,0 +1,1 @@
+"""One patient's skin check: its photos, the lesions that they show, and one signature."""
