@@ -17,13 +17,13 @@ from app.chart.columns import SHOWN_COLUMNS, columns_of
 from app.chart.loading import chart_id, load_cases, load_charts
 from app.chart.locks import lesions_of, lock_lesions
 from app.chart.models import Case, CaseAssessment, CaseImage, Lesion, Patient, PatientStatement, Referral
+from app.chart.pending_visits import mark_patient_pending, mark_pending
 from app.chart.rules.profile import Profile
 from app.chart.rules.state import CaseState, derive
 from app.chart.schemas.cases import CaseView
 from app.chart.statements import update_details
 from app.chart.terms import StandingCode
 from app.chart.views import views_of
-from app.chart.visits.pending import mark_patient_pending, mark_pending
 from app.chart.wording import standing_of
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict

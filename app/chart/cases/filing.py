@@ -12,11 +12,11 @@ from app.chart.changes import Change
 from app.chart.locks import lesions_of
 from app.chart.models import Case, Lesion, Patient, search_key
 from app.chart.patients.identity import add_identifiers, find_or_register
+from app.chart.pending_visits import mark_pending
 from app.chart.registry import new_lesion, records_of
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.entries import Filing, PatientIdentity
 from app.chart.statements import update_details
-from app.chart.visits.pending import mark_pending
 from app.platform.clinic import Clinic
 from app.platform.errors import Invalid
 

@@ -6,7 +6,7 @@ from datetime import date
 from typing import get_args
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, exists, or_, select
+from sqlalchemy import ColumnElement, Select, exists, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from app.access.accounts.actor import Actor
@@ -112,7 +112,7 @@ def _duplicates(session: Session, patient: Patient) -> Iterator[tuple[Patient, s
     words = sorted(name_words(name), key=len, reverse=True)[:_MOST_WORDS]
 
     def others(patients: Select[Patient]) -> list[Patient]:
-        same_birth = or_(Patient.birth_date.is_(None), Patient.birth_date == born) if born else True
+        same_birth = or_(Patient.birth_date.is_(None), Patient.birth_date == born) if born else true()
         return list(
             session.scalars(patients.where(Patient.id != patient.id, same_birth).limit(_MOST_DUPLICATES))
         )

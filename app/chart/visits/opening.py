@@ -14,10 +14,10 @@ from app.chart.models import Patient, PhoneLink, Signature, Visit
 from app.chart.patients.corrections import register
 from app.chart.patients.identity import check_consent
 from app.chart.patients.records import find_patient
+from app.chart.pending_visits import mark_pending
 from app.chart.schemas.visits import VisitPatient, VisitView
 from app.chart.visits.access import find_visit, in_visit, lock_visit, visible_visits
 from app.chart.visits.contents import Contents
-from app.chart.visits.pending import mark_pending
 from app.chart.visits.reading import audit_visit, read_visit
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict

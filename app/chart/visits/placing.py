@@ -15,13 +15,13 @@ from app.chart.cases.corrections import add_context_image, retake_image
 from app.chart.cases.filing import followed_lesion
 from app.chart.cases.intake import OnStored, create_case
 from app.chart.models import Case, Lesion, TrayPhoto, Visit
+from app.chart.pending_visits import mark_pending
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.entries import LesionEntry, NewCase, PatientIdentity
 from app.chart.schemas.visits import MOST_LESIONS, Destination, Placement
 from app.chart.terms import CaseStatus, ImageKind
 from app.chart.visits.access import find_visit, moved_meanwhile
 from app.chart.visits.contents import Contents
-from app.chart.visits.pending import mark_pending
 from app.chart.visits.reading import audit_visit
 from app.chart.visits.tray import FILED_AFTER, entry_for, find_photo, not_in_tray
 from app.platform.clinic import Clinic

@@ -7,12 +7,12 @@ from sqlalchemy import delete
 from app.access.accounts.actor import Actor
 from app.chart.care.plans import add_plan
 from app.chart.models import PhoneLink, Signature
+from app.chart.pending_visits import mark_pending
 from app.chart.schemas.care import NewPlan
 from app.chart.schemas.visits import Discharge, Signing, VisitNote, VisitStatus, VisitView
 from app.chart.terms import Action
 from app.chart.visits.access import changing_visit, lock_visit
 from app.chart.visits.contents import Contents
-from app.chart.visits.pending import mark_pending
 from app.chart.visits.reading import audit_visit, read_visit, visit_view
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Forbidden

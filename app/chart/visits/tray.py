@@ -11,13 +11,13 @@ from app.chart.cases.intake import assess_new
 from app.chart.cases.photos import storing_image
 from app.chart.models import Case, CaseImage, Lesion, TrayPhoto, Visit
 from app.chart.patients.identity import Scrutiny, check_consent
+from app.chart.pending_visits import mark_pending
 from app.chart.schemas.entries import NewCase, PatientEntry
 from app.chart.schemas.visits import MOST_PHOTOS, TrayPhotoView
 from app.chart.shown_images import shown_jpeg
 from app.chart.terms import ImageKind
 from app.chart.visits.access import find_visit, lock_visit
 from app.chart.visits.contents import Contents
-from app.chart.visits.pending import mark_pending
 from app.chart.visits.reading import audit_visit, photo_view
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
