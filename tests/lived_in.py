@@ -13,6 +13,7 @@ from app.access.smart.models import AccessToken
 from app.chart.models import HeatMap, PendingRebuild
 from app.features.backup.stored_objects import named_objects
 from app.features.erasure.models import Leftover
+from app.features.laboratory.models import RunningImport
 from app.features.models.models import InstalledBundle
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
 from app.platform.storage.tables import now
@@ -79,6 +80,9 @@ def live_in(clinic):
     visit.sign(note=NOTE, accept_gaps=True).raise_for_status()
     visit.drop(amend=True)
     send(f"/visits/{visit.id}/phone-link")
+    results = {"file": ("results.csv", f"Ref,Diagnosis\nÅ-17,{NOTE.split(',')[0]}")}
+    choices = {"columns": '{"Ref": "patient_identifier"}'}
+    send("/histology/import?keep_unmatched=true", files=results, data=choices)
     send("/batches", files=[("files", ("waiting.jpg", blank_picture())), ("files", ("empty.jpg", b""))])
 
     # A real bundle is far too large to keep among the tests.
@@ -88,6 +92,7 @@ def live_in(clinic):
         installed = {"version": "other", "sha256": sha256, "size_bytes": len(bundle)}
         session.add(InstalledBundle(id=bundle_id, installed_by_id=user.id, **installed))
         session.add(PendingRebuild())
+        session.add(RunningImport(created_by_id=user.id, done=1, total=2))
         session.add(HeatMap(image_id=UUID(reviewed["images"][0]["id"]), model_version="other", png=b"\0\xff"))
         session.add(Leftover())
         session.add(AccessToken(client_id=key.id, jti_hash="a", token_hash="b", scope="", expires_at=now()))

@@ -1,12 +1,15 @@
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import Header, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
 
-from app.features.batches import ending, reading
+from app.chart.column_choices import CHOICES_DESCRIPTION, choices_in
+from app.features.batches import ending, preview, reading, receiving
 from app.features.batches.contents import MAX_IMAGES
-from app.features.batches.schemas import BatchDetail, BatchFileView, BatchView, FileFilter
-from app.http.batch_uploads import TAKES_BATCH, receive_batch
+from app.features.batches.schemas import BatchDetail, BatchFileView, BatchPreview, BatchView, FileFilter
+from app.features.batches.spool import Spool
+from app.http.batch_uploads import TAKES_BATCH, spooled
 from app.http.dependencies import ThisClinic
 from app.http.downloads import CsvResponse
 from app.http.permissions import Clinician
@@ -29,16 +32,20 @@ _FORM = {
             "description": f"Images, and zip files of images: up to {MAX_IMAGES:,} images in all.",
         },
         "metadata": {**_FILE, "description": "CSV or Excel, with each file's name under `image_id`."},
+        "columns": {"type": "string", "description": CHOICES_DESCRIPTION},
     },
 }
 
 
-@router.post(
-    "/batches",
-    status_code=202,
-    dependencies=TAKES_BATCH,
-    openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}},
-)
+def _body(form: dict[str, Any]) -> dict[str, object]:
+    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": form}}}}
+
+
+def _choices(spool: Spool) -> dict[str, str]:
+    return choices_in(dict(spool.take_fields(lambda name: name == "columns")).get("columns"))
+
+
+@router.post("/batches", status_code=202, dependencies=TAKES_BATCH, openapi_extra=_body(_FORM))
 async def create_batch(
     request: Request,
     clinic: ThisClinic,
@@ -49,9 +56,25 @@ async def create_batch(
     ] = None,
 ) -> BatchDetail:
     """Store many images, to become cases in the background. Poll the batch until it stops `running`."""
-    batch = await receive_batch(clinic, actor, request=request, idempotency_key=idempotency_key)
+    async with spooled(clinic, request) as spool:
+        batch = await run_in_threadpool(
+            receiving.create_batch, clinic, actor, spool=spool, choices=_choices(spool), key=idempotency_key
+        )
     response.headers["Location"] = f"{API_PREFIX}/batches/{batch.id}"
     return batch
+
+
+@router.post(
+    "/batches/preview",
+    dependencies=TAKES_BATCH,
+    openapi_extra=_body({name: part for name, part in _FORM.items() if name != "required"}),
+)
+async def preview_batch(request: Request, clinic: ThisClinic, actor: Clinician) -> BatchPreview:
+    """How the columns and rows would be read. Nothing is stored, and the table may come alone."""
+    async with spooled(clinic, request) as spool:
+        return await run_in_threadpool(
+            preview.preview_batch, clinic, actor, spool=spool, choices=_choices(spool)
+        )
 
 
 @router.get("/batches")

@@ -1,5 +1,7 @@
 """Receiving a batch's files, for both the pages and the REST API."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from tempfile import TemporaryFile
 
 from fastapi import Depends, Request
@@ -8,17 +10,15 @@ from python_multipart.multipart import parse_options_header
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from app.access.accounts.actor import Actor
 from app.features.batches.contents import MAX_GIGABYTES, MAX_IMAGES
-from app.features.batches.receiving import create_batch
-from app.features.batches.schemas import BatchDetail
 from app.features.batches.spool import Spool
 from app.http.body_limit import BodyLimit
 from app.http.cookies import CSRF_FIELD, CSRF_HEADER
 from app.platform.clinic import Clinic
 from app.platform.errors import Forbidden, Invalid, Unavailable
+from ml.tables.reader import MAX_COLUMNS
 
-_MAX_PARTS = MAX_IMAGES + 10  # the table and the form's fields are parts too
+_MAX_PARTS = MAX_IMAGES + MAX_COLUMNS + 10  # the table and the form's fields are parts too
 
 
 async def _require_csrf_header(request: Request) -> None:
@@ -34,15 +34,14 @@ TAKES_BATCH = (
 )
 
 
-async def receive_batch(
-    clinic: Clinic, actor: Actor, *, request: Request, idempotency_key: str | None
-) -> BatchDetail:
+@asynccontextmanager
+async def spooled(clinic: Clinic, request: Request) -> AsyncIterator[Spool]:
     # Not in the system's temporary folder, which is often in memory.
     with TemporaryFile(dir=clinic.settings.data_dir, buffering=0) as file:
         spool = Spool(file, _MAX_PARTS)
         await _read_body(request, spool)
-        spool.parts = [part for part in spool.parts if part.filename or part.field != CSRF_FIELD]
-        return await run_in_threadpool(create_batch, clinic, actor, spool=spool, key=idempotency_key)
+        spool.take_fields(lambda name: name == CSRF_FIELD)
+        yield spool
 
 
 async def _read_body(request: Request, spool: Spool) -> None:

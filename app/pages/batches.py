@@ -3,17 +3,23 @@
 from uuid import UUID, uuid4
 
 from fastapi import Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import ImmutableMultiDict
 
-from app.features.batches import contents, ending, reading
+from app.access.accounts.actor import Actor
+from app.features.batches import contents, ending, preview, reading, receiving
 from app.features.batches.models import BatchStatus
 from app.features.batches.schemas import FileFilter
-from app.http.batch_uploads import TAKES_BATCH, receive_batch
+from app.features.batches.spool import Spool
+from app.http.batch_uploads import TAKES_BATCH, spooled
 from app.http.dependencies import ThisClinic
 from app.http.downloads import CsvResponse, saved_as
 from app.http.permissions import Clinician
 from app.http.routing import page_router
-from app.pages.web.forms import QueryFields
+from app.pages.web.columns import RowPage, choices_among
+from app.pages.web.forms import Fields, QueryFields
 from app.pages.web.responses import redirect, render
+from app.platform.clinic import Clinic
 from app.platform.storage.paging import Paging
 
 router = page_router()
@@ -29,8 +35,25 @@ def batches_page(request: Request, clinic: ThisClinic, actor: Clinician, query: 
 async def send_batch(
     request: Request, clinic: ThisClinic, actor: Clinician, attempt: UUID | None = None
 ) -> Response:
-    key = str(attempt) if attempt else None
-    batch = await receive_batch(clinic, actor, request=request, idempotency_key=key)
+    async with spooled(clinic, request) as spool:
+        return await run_in_threadpool(_check_or_start, request, clinic, actor, spool, attempt)
+
+
+def _check_or_start(
+    request: Request, clinic: Clinic, actor: Actor, spool: Spool, attempt: UUID | None
+) -> Response:
+    """A table that nobody has been shown, such as one in a large zip, runs only if it raises no question."""
+    form = Fields(ImmutableMultiDict(spool.take_fields(lambda name: name not in ("files", "metadata"))))
+    choices = choices_among(form.sent.multi_items())
+    if form.text("dry_run") or (not choices and preview.needs_a_look(clinic, actor, spool=spool)):
+        page = form.parse(RowPage)
+        planned = preview.preview_batch(clinic, actor, spool=spool, choices=choices, pictured=page.rows)
+        return render(
+            request, "batches/preview.html", preview=planned, page=page, halted=not form.text("dry_run")
+        )
+    batch = receiving.create_batch(
+        clinic, actor, spool=spool, choices=choices, key=str(attempt) if attempt else None
+    )
     return redirect(request, f"/batches/{batch.id}", flash="The batch is stored. You can leave this page.")
 
 

@@ -9,6 +9,7 @@ from app.chart.care import plans, worklists
 from app.chart.care.report import TITLE, read_report
 from app.chart.care.worklists import MOST_COUNTED, WorkFilter, Worklist
 from app.chart.schemas.care import NewImpression, NewPlan, Seen
+from app.features.laboratory.unmatched import summarise_unmatched
 from app.http.cookies import set_cookie
 from app.http.dependencies import ThisClinic
 from app.http.downloads import pdf_report
@@ -36,7 +37,10 @@ def home_page(
     mine = query.parse(WorkFilter).mine if query.text("mine") else remembered
     lists = worklists.summarise_work(clinic, actor, mine=mine)
     today = datetime.now(zone).date()
-    response = render(request, "care/home.html", lists=lists, mine=mine, today=today, most=MOST_COUNTED)
+    unmatched = summarise_unmatched(clinic, actor)
+    response = render(
+        request, "care/home.html", lists=lists, unmatched=unmatched, mine=mine, today=today, most=MOST_COUNTED
+    )
     if mine != remembered:
         set_cookie(request, response, _MINE_COOKIE, actor.id.hex if mine else "", lasts=timedelta(days=365))
     return response

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ml.tables.reader import read_table
 from ml.tables.spelling import normalise
-from ml.tables.table import Table, quoted
+from ml.tables.table import Row, Table, quoted
 
 LEAVE_OUT = "leave_out"
 _ROWS_SAMPLED = 500
@@ -44,6 +44,11 @@ class Columns:
     def __init__(self, table: Table, fields: Sequence[Field], choices: Choices | None = None) -> None:
         self.table, self.fields = table, fields
         chosen = self._chosen(choices or {})
+        self.choices = {
+            column: field.name if field else LEAVE_OUT
+            for column, field in chosen.items()
+            if column in table.columns
+        }
         read_as = {
             column: chosen[column] if column in chosen else self._recognised(column)
             for column in table.columns
@@ -73,6 +78,14 @@ class Columns:
     def first(self, field: str) -> str | None:
         return next(iter(self.of(field)), None)
 
+    def cells(self, row: Row, field: str) -> list[str]:
+        """The different things that the row says under this field's columns."""
+        return list(dict.fromkeys(filter(None, map(row.known_text, self.of(field)))))
+
+    def written(self, row: Row, *fields: str) -> str:
+        """The row's own words, whether or not they can be read."""
+        return ", ".join(cell for field in fields for cell in self.cells(row, field)).replace("\0", " ")
+
     @property
     def questions(self) -> list[Column]:
         return [column for column in self.listing if column.might_be]
@@ -80,6 +93,17 @@ class Columns:
     @property
     def missing(self) -> list[Field]:
         return [field for field in self.fields if field.required and not self.of(field.name)]
+
+    def corrected(self, choices: Choices) -> "Columns":
+        """Keeps only the choices that change or settle something, so that the rest follow the cells."""
+        wanted, columns = self._chosen(choices), Columns(self.table, self.fields)
+        while needed := {
+            column: field.name if (field := wanted[column]) else LEAVE_OUT
+            for column, read in zip(self.table.columns, columns.listing, strict=True)
+            if column in wanted and (read.might_be or read.field is not wanted[column])
+        }:
+            columns = Columns(self.table, self.fields, columns.choices | needed)
+        return columns
 
     def check(self) -> None:
         """Raises TableError for the first question or missing field."""

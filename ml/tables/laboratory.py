@@ -1,19 +1,23 @@
 """A laboratory's table of histology results: its columns, and what each row says."""
 
+import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from uuid import UUID
 
 from ml.tables.columns import Choices, Columns, Field, read_columns, words_of
 from ml.tables.identifiers import EXTERNAL_ID, ISSUER, PATIENT, patient_in
-from ml.tables.pathology.reading import NeedsPerson, Reading, read_wording, with_remarks
+from ml.tables.pathology.reading import NeedsPerson, Reading, read_wording, with_remarks, wording_key
 from ml.tables.site_columns import SIDE, SITE, place_in
 from ml.tables.sites import Place
-from ml.tables.table import Row, Table
+from ml.tables.table import Row, Table, TableError
 
 MOST_ROWS = 20_000
 
 _NOT_GIVEN = Place()
+_POINTS_ELSEWHERE = re.compile(r"\b(see|comments?|notes?|report|below|above|attached|addendum|other)\b", re.I)
 _DIAGNOSIS_WORDS = {"diagnosis", "diagnoses", "diag", "dx", "diagnose", "result", "results", "conclusion"}
 _PATHOLOGY_WORDS = {"histology", "histopathology", "pathology", "dermatopathology", "histo"}
 _PATHOLOGICAL = {"histological", "histologic", "histopathological", "histopathologic", "pathological"}
@@ -151,19 +155,32 @@ class Result:
     # Whether another cell of the row is what needs a person. An answer remembered for the wording won't do.
     doubted_elsewhere: bool = False
 
+    @property
+    def question(self) -> str | None:
+        """The same for rows that one person's answer settles. None if the answer would hold for no other."""
+        if self.doubted_elsewhere or not any(map(str.isalpha, self.wording)):
+            return None
+        asked = (self.wording, self.note) if _POINTS_ELSEWHERE.search(self.wording) else (self.wording,)
+        return "\n".join(map(wording_key, filter(None, asked)))
+
 
 @dataclass(frozen=True)
 class Specimen:
     """What a row says of the case that its result belongs to."""
 
-    case_id: UUID | None
-    external_id: str | None
-    patient: str | None
-    issuer: str | None  # empty for the clinic's own; None if the table does not say
-    reported_on: date | None
+    case_id: UUID | None = None
+    external_id: str | None = None
+    patient: str | None = None
+    issuer: str | None = None  # empty for the clinic's own; None if the table does not say
+    reported_on: date | None = None
     place: Place = _NOT_GIVEN
     case_date: date | None = None
     biopsy_date: date | None = None
+
+    @property
+    def day(self) -> date | None:
+        """The latest on which it can have been taken."""
+        return self.biopsy_date or self.reported_on
 
 
 class LaboratorySheet:
@@ -184,19 +201,31 @@ class LaboratorySheet:
         if len(self.rows) > MOST_ROWS:
             raise table.error(f"The table has more than {MOST_ROWS:,} results. Split it.")
 
-    def result(self, row: Row) -> Result:
-        """Never raises, so a row whose specimen cannot be read still shows whether it holds a cancer."""
-        diagnoses, notes = self._cells(row, "diagnosis"), self._cells(row, "note")
+    def result(self, row: Row, answered: Callable[[str], Reading | None] = lambda _: None) -> Result:
+        """Never raises, so a row whose specimen cannot be read still shows whether it holds a cancer.
+
+        `answered` gives what a person once said to a `Result.question`.
+        """
+        diagnoses, notes = self.columns.cells(row, "diagnosis"), self.columns.cells(row, "note")
         wording = "; ".join([*diagnoses, *self._measures(row)]).replace("\0", " ")
         result = Result(wording, "\n".join(notes).replace("\0", " "), read_wording(wording))
         if not diagnoses and isinstance(result.reading, NeedsPerson):
-            result = replace(result, reading=replace(result.reading, reason="There is no diagnosis."))
+            reading = replace(result.reading, reason="There is no diagnosis.")
+            result = replace(result, reading=reading, doubted_elsewhere=True)
+        result = self._with_remarks(result, row)
+        if isinstance(result.reading, NeedsPerson) and (
+            answer := result.question and answered(result.question)
+        ):
+            return replace(result, reading=self._with_remarks(replace(result, reading=answer), row).reading)
+        return result
+
+    def _with_remarks(self, result: Result, row: Row) -> Result:
         for column in (*self.columns.of("note"), *self.columns.left_out):
             if cell := row.known_text(column):
                 is_note = column not in self.columns.left_out
                 reading = with_remarks(result.reading, cell, row.table.heading(column), is_note=is_note)
                 is_doubted = isinstance(reading, NeedsPerson) and reading is not result.reading
-                result = Result(wording, result.note, reading, result.doubted_elsewhere or is_doubted)
+                result = Result(result.wording, result.note, reading, result.doubted_elsewhere or is_doubted)
         return result
 
     def specimen(self, row: Row) -> Specimen:
@@ -212,6 +241,8 @@ class LaboratorySheet:
             reported_on=self._date(row, "reported_on"),
         )
         if specimen.case_id:  # which settles it, so an unknown site or a doubtful date need not stop the row
+            with suppress(TableError):
+                return replace(specimen, biopsy_date=self._date(row, "biopsy_date"))
             return specimen
         return replace(
             specimen,
@@ -219,10 +250,6 @@ class LaboratorySheet:
             case_date=self._date(row, "case_date"),
             biopsy_date=self._date(row, "biopsy_date"),
         )
-
-    def _cells(self, row: Row, field: str) -> list[str]:
-        cells = (row.known_text(column) for column in self.columns.of(field))
-        return list(dict.fromkeys(filter(None, cells)))
 
     def _measures(self, row: Row) -> list[str]:
         """Columns of measures as a pathologist would write them, so that one reader serves both."""

@@ -114,6 +114,11 @@ class Place:
             and all(not ours or not theirs or ours & theirs for ours, theirs in positions)
         )
 
+    def lies_at(self, site: Site) -> bool:
+        """A part on a border, such as the shoulder, lies at either site."""
+        named = [_SITES[term] for term in self.terms & _SITES.keys()]
+        return site is self.site or any(site in sites[1:] and self.site in sites for sites in named)
+
     @property
     def _sides(self) -> set[Side]:
         return {_SIDES[term] for term in self.terms if term in _SIDES}
@@ -150,6 +155,7 @@ def read_place(text: str) -> Place:
     return place
 
 
+@lru_cache(maxsize=4096)
 def place_mentioned(text: str) -> Place:
     """The known words of free text such as a lesion's label. For telling lesions apart, never for a site."""
     return Place(frozenset(_KNOWN.intersection(_terms(text)) - _FILLER))

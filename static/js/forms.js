@@ -61,10 +61,26 @@ function showProblems(ctx, notice) {
   place.focus();
 }
 
-function showUnreachable(ctx) {
+function showFailure(ctx, text) {
   const notice = document.getElementById("problem").content.firstElementChild.cloneNode(true);
-  notice.querySelector("p").textContent = UNREACHABLE;
+  notice.querySelector("p").textContent = text;
   showProblems(ctx, notice);
+}
+
+// A browser refuses to send a file that was saved again or removed after it was chosen.
+async function explainFailure(ctx) {
+  for (const input of formOf(ctx)?.querySelectorAll("[type=file]") ?? []) {
+    for (const file of input.files) {
+      try {
+        await file.slice(0, 1).arrayBuffer();
+      } catch {
+        input.value = "";
+        input.dispatchEvent(new Event("change", { bubbles: true }));
+        return showFailure(ctx, `${file.name} has changed since you chose it. Choose it again to send it as it is now.`);
+      }
+    }
+  }
+  showFailure(ctx, UNREACHABLE);
 }
 
 function resend({ sourceElement, sourceEvent }) {
@@ -92,7 +108,7 @@ function refused(ctx) {
   if (isBackground(ctx)) return;
   // Anything but our own notice came from a proxy in front of the server.
   const notice = new DOMParser().parseFromString(ctx.text, "text/html").querySelector("[data-problems]");
-  notice ? showProblems(ctx, notice) : showUnreachable(ctx);
+  notice ? showProblems(ctx, notice) : showFailure(ctx, UNREACHABLE);
 }
 
 document.addEventListener("htmx:config:request", (event) => {
@@ -111,7 +127,7 @@ document.addEventListener("htmx:after:request", (event) => {
 });
 
 document.addEventListener("htmx:error", ({ detail: { ctx } }) => {
-  if (ctx && !isBackground(ctx)) showUnreachable(ctx);
+  if (ctx && !isBackground(ctx)) explainFailure(ctx);
 });
 
 document.addEventListener("input", ({ target }) => {

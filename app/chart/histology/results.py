@@ -16,20 +16,24 @@ from app.platform.storage.paging import Page, Paging
 
 
 def record_histology(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewHistology) -> CaseView:
-    """A correction must name the result that it corrects, so that nobody replaces one unseen."""
     with changing(clinic, actor, case_id) as (change, state):
-        specimens = state.facts.specimens
-        amended = next((each for each in specimens if each.result.id == new.amends), None)
-        if new.amends and not amended:
-            message = "Only a result that stands can be amended. Look at the case first."
-            raise Conflict(message, code="stale_histology")
-        if specimens and not (amended or new.new_specimen or state.evidence.awaits_specimen):
-            message = "This case has a result, and no other is awaited. Amend it, or record a new specimen."
-            raise Conflict(message, code="stale_histology")
-        if amended and (objection := objection_to_amending(state, amended, new)):
-            raise Conflict(objection, code="cancer_on_record", field="diagnosis")
-        add_result(change, state.case, new, amending=amended)
+        add_checked_result(change, state, new)
         return change.view(change.save()[case_id])
+
+
+def add_checked_result(change: Change, state: CaseState, new: NewHistology) -> Histology:
+    """A correction must name the result that it corrects, so that nobody replaces one unseen."""
+    specimens = state.facts.specimens
+    amended = next((each for each in specimens if each.result.id == new.amends), None)
+    if new.amends and not amended:
+        message = "Only a result that stands can be amended. Look at the case first."
+        raise Conflict(message, code="stale_histology")
+    if specimens and not (amended or new.new_specimen or state.evidence.awaits_specimen):
+        message = "This case has a result, and no other is awaited. Amend it, or record a new specimen."
+        raise Conflict(message, code="stale_histology")
+    if amended and (objection := objection_to_amending(state, amended, new)):
+        raise Conflict(objection, code="cancer_on_record", field="diagnosis")
+    return add_result(change, state.case, new, amending=amended)
 
 
 def objection_to_amending(state: CaseState, specimen: Specimen, new: HistologyReport) -> str | None:
@@ -44,7 +48,9 @@ def objection_to_amending(state: CaseState, specimen: Specimen, new: HistologyRe
     )
 
 
-def add_result(change: Change, case: Case, report: HistologyReport, *, amending: Specimen | None) -> None:
+def add_result(
+    change: Change, case: Case, report: HistologyReport, *, amending: Specimen | None
+) -> Histology:
     """A report with no diagnosis withdraws the specimen that it amends."""
     results = case.histology_results
     result = Histology(
@@ -58,6 +64,7 @@ def add_result(change: Change, case: Case, report: HistologyReport, *, amending:
     change.add(results, result)
     what = "recorded" if amending is None else "amended" if report.diagnosis else "withdrawn"
     change.note(case, f"case.histology_{what}")
+    return result
 
 
 def list_results(clinic: Clinic, actor: Actor, *, paging: Paging) -> Page[CaseView]:

@@ -11,6 +11,7 @@ from app.chart.cases.intake import create_case
 from app.chart.models import Case
 from app.chart.schemas.entries import NewCase
 from app.features.batches.models import Batch, BatchFile, BatchStatus, FileStatus
+from app.features.batches.repeats import find_repeat
 from app.platform.clinic import Clinic
 from app.platform.errors import AppError, Conflict, Unavailable
 from app.platform.jobs.job import Job
@@ -19,6 +20,7 @@ from app.platform.storage.tables import now
 
 MAX_TRIES = 3  # so that an image which brings the server down cannot do so for ever
 _GIVEN_UP = f"The server failed {MAX_TRIES} times on this image. Upload it as a single case."
+_NO_LONGER_HELD = dict.fromkeys(("entered", "upload_id", "patient_key"))
 _YIELD_SECONDS = 2  # under constant uploads a batch still moves, by one image in this time
 
 
@@ -50,16 +52,19 @@ def assess_next(clinic: Clinic, batch_id: UUID) -> bool:
 
 
 def _create_case(clinic: Clinic, actor: Actor, file: BatchFile, upload_id: UUID, new: NewCase) -> str | None:
-    """Returns why no case could be made, or None if one was."""
+    """Returns why no case could be made, or None if the file has one."""
 
     def tie_to_file(session: Session, case: Case) -> None:
         """Runs in the case's transaction, so that a file gives exactly one case."""
-        no_longer_held = dict.fromkeys(("entered", "upload_id", "patient_key"))
-        if not _change(session, file, status=FileStatus.ASSESSED, case_id=case.id, **no_longer_held):
+        if find_repeat(session, actor, image, new, but=case.id):
+            raise Unavailable("Another server has just filed this image.")  # the next try skips it
+        if not _change(session, file, status=FileStatus.ASSESSED, case_id=case.id, **_NO_LONGER_HELD):
             raise Conflict("The file was cancelled, erased or assessed meanwhile.")
 
     try:
-        create_case(clinic, actor, image=clinic.images.get(upload_id), new=new, on_stored=tie_to_file)
+        image = clinic.images.get(upload_id)
+        if not _skip_if_repeated(clinic, actor, file, image, new):
+            create_case(clinic, actor, image=image, new=new, on_stored=tie_to_file)
     except ObjectMissing:
         return "The image is no longer in the image store. Upload it again."
     except Unavailable:
@@ -67,6 +72,19 @@ def _create_case(clinic: Clinic, actor: Actor, file: BatchFile, upload_id: UUID,
     except AppError as refusal:
         return refusal.message
     return None
+
+
+def _skip_if_repeated(clinic: Clinic, actor: Actor, file: BatchFile, image: bytes, new: NewCase) -> bool:
+    """A row that says something new of the case fails instead, so that somebody looks at it."""
+    with clinic.db.read() as session:
+        repeat = find_repeat(session, actor, image, new)
+    if repeat:
+        status = FileStatus.FAILED if repeat.news else FileStatus.SKIPPED
+        with clinic.db.write() as session:
+            _change(
+                session, file, status=status, error=repeat.message, case_id=repeat.case_id, **_NO_LONGER_HELD
+            )
+    return repeat is not None
 
 
 def _change(session: Session, file: BatchFile, **values: object) -> bool:

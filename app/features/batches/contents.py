@@ -41,7 +41,7 @@ class Upload:
         return self._read()
 
 
-def contents_of(parts: list[Part]) -> tuple[list[Upload], Upload | None]:
+def contents_of(parts: list[Part], *, table_suffices: bool = False) -> tuple[list[Upload], Upload | None]:
     """The images, and the table: the `metadata` part, or else the one table among the files."""
     images: list[Upload] = []
     named: list[Upload] = []
@@ -58,7 +58,7 @@ def contents_of(parts: list[Part]) -> tuple[list[Upload], Upload | None]:
                     (found if upload.name.lower().endswith(TABLE_SUFFIXES) else images).append(upload)
         elif part.filename or part.size:
             raise Invalid("Send images as files named `files`, and the table as `metadata`.", field="files")
-    if not images:
+    if not (images or (table_suffices and (named or found))):
         raise Invalid("Choose images, or a zip file with images in it.", code="no_file", field="files")
     if len(images) > MAX_IMAGES:
         raise _too_many()

@@ -22,6 +22,7 @@ class FileStatus(StrEnum):
     WAITING = "waiting"
     ASSESSED = "assessed"
     FAILED = "failed"
+    SKIPPED = "skipped"  # the patient already has a case with this image
     CANCELLED = "cancelled"
     NO_IMAGE = "no_image"  # not a file: a row of the table that names none
 
@@ -38,6 +39,7 @@ class Batch(Leased):
     status: Mapped[BatchStatus] = mapped_column(index=True)
     ended_at: Mapped[datetime | None]
     has_table: Mapped[bool]
+    has_patient_column: Mapped[bool | None]
     images_without_row: Mapped[int]
     rows_without_image: Mapped[int]
     idempotency_key: Mapped[str | None]

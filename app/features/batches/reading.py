@@ -23,12 +23,13 @@ from app.platform.spreadsheet import SpreadsheetWriter
 from app.platform.storage.paging import Page, Paging, fetch_page
 from ml.schemas.assessment import Outcome
 
-_COUNTED = (FileStatus.WAITING, FileStatus.ASSESSED, FileStatus.FAILED, FileStatus.CANCELLED)
+_COUNTED = [status for status in FileStatus if status is not FileStatus.NO_IMAGE]
 _CASE_COLUMNS = ("case_id", "case_status", "standing", "patient_identifier", "external_id")
 _NOT_ASSESSED = {
     FileStatus.WAITING: "Not assessed yet.",
     FileStatus.CANCELLED: "Cancelled, and not assessed.",
 }
+_MADE_ITS_CASE = BatchFile.status == FileStatus.ASSESSED
 _FileNumber = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -46,7 +47,7 @@ def read_batch(clinic: Clinic, actor: Actor, *, batch_id: UUID) -> BatchDetail:
     outcomes = select(Case.outcome).join(BatchFile, BatchFile.case_id == Case.id)
     with clinic.db.read() as session:
         view = _view(session, find_batch(session, actor, batch_id))
-        counts = Counter(session.scalars(outcomes.where(BatchFile.batch_id == batch_id)))
+        counts = Counter(session.scalars(outcomes.where(BatchFile.batch_id == batch_id, _MADE_ITS_CASE)))
     return BatchDetail(**dict(view), outcomes={outcome: counts[outcome] for outcome in Outcome})
 
 
@@ -91,7 +92,9 @@ def _page_of_files(clinic: Clinic, actor: Actor, batch_id: UUID, where: FileFilt
     chosen = BatchFile.status == where.status if where.status else BatchFile.status != FileStatus.NO_IMAGE
     query = select(BatchFile).where(BatchFile.batch_id == batch_id, chosen)
     if where.outcome:
-        query = query.where(exists().where(Case.id == BatchFile.case_id, Case.outcome == where.outcome))
+        query = query.where(
+            exists().where(Case.id == BatchFile.case_id, Case.outcome == where.outcome), _MADE_ITS_CASE
+        )
     with clinic.db.read() as session:
         find_batch(session, actor, batch_id)
         files, cursor = fetch_page(
@@ -124,7 +127,7 @@ def _as_row(file: BatchFileView) -> dict[str, object]:
             "summary": case.standing.summary,
             "standing_code": case.standing.code.value,
         }
-    return row | {"status": file.status.value, "table_row": file.table_row}
+    return row | {"status": file.status.value, "table_row": file.table_row, "error": error}
 
 
 def _view(session: Session, batch: Batch) -> BatchView:

@@ -1,5 +1,6 @@
 """From an upload to a batch whose images are durable and waiting."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID, uuid4
@@ -10,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
+from app.chart.column_choices import remember_choices
 from app.chart.models import identity_key
 from app.chart.registry import find_or_add_patient
 from app.chart.schemas.entries import NewCase
@@ -18,16 +20,21 @@ from app.features.batches.models import Batch, BatchFile, BatchStatus, FileStatu
 from app.features.batches.reading import read_batch
 from app.features.batches.schemas import BatchDetail
 from app.features.batches.spool import Spool
-from app.features.batches.table import Entry, Matching, match_table
+from app.features.batches.table import Entry, Matching, batch_columns, match_table, names_patients
 from app.platform.clinic import Clinic
 from app.platform.errors import AppError, Invalid
 from app.platform.jobs.job import start_after_commit
+from ml.tables.columns import Choices
 
 
-def create_batch(clinic: Clinic, actor: Actor, *, spool: Spool, key: str | None) -> BatchDetail:
+def create_batch(
+    clinic: Clinic, actor: Actor, *, spool: Spool, choices: Choices, key: str | None
+) -> BatchDetail:
     """All or nothing. A retry under the same idempotency key gives the same batch."""
+    if choices:
+        spool.digest.update(json.dumps(choices, sort_keys=True).encode())
     try:
-        batch_id = _batch_with_key(clinic, actor, spool, key) or _create(clinic, actor, spool, key)
+        batch_id = _batch_with_key(clinic, actor, spool, key) or _create(clinic, actor, spool, choices, key)
     except IntegrityError:
         if (winner := _batch_with_key(clinic, actor, spool, key)) is None:
             raise
@@ -46,15 +53,19 @@ def _batch_with_key(clinic: Clinic, actor: Actor, spool: Spool, key: str | None)
     return batch.id if batch else None
 
 
-def _create(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID:
+def _create(clinic: Clinic, actor: Actor, spool: Spool, choices: Choices, key: str | None) -> UUID:
     images, table = contents_of(spool.parts)
-    matching = match_table(table, images) if table else Matching({}, [], 0)
+    if choices and not table:
+        raise Invalid("There is no table for these columns.", field="columns")
+    columns = batch_columns(clinic, actor, table, choices) if table else None
+    matching = match_table(columns, images) if columns else Matching({}, [], 0)
     no_row = Entry(new=NewCase())
     entries = [matching.entries.get(image, no_row) for image in images]
     batch = Batch(
         created_by_id=actor.id,
         status=BatchStatus.RUNNING,
         has_table=table is not None,
+        has_patient_column=names_patients(columns) if columns else None,
         images_without_row=len(images) - len(matching.entries) if table else 0,
         rows_without_image=matching.spare_count,
         idempotency_key=key,
@@ -68,6 +79,8 @@ def _create(clinic: Clinic, actor: Actor, spool: Spool, key: str | None) -> UUID
             entries.append(entry)
         with clinic.db.write() as session:
             _add_patients(session, entries[: len(images)])
+            if columns:
+                remember_choices(session, actor, columns)
             session.add(batch)
             session.flush()
             for number, (file, entry) in enumerate(zip(files, entries, strict=True), 1):

@@ -7,12 +7,15 @@ thousands of images would exhaust.
 import hashlib
 import io
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, Any
 
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from app.platform.errors import TooLarge
+
+_MOST_TEXT = 2**20
 
 
 @dataclass
@@ -67,6 +70,14 @@ class Spool:
             "on_end": self._end,
         }
         return MultipartParser(boundary, callbacks)
+
+    def take_fields(self, is_wanted: Callable[[str], bool]) -> list[tuple[str, str]]:
+        """Removes the parts with these names, and gives their text."""
+        fields = [part for part in self.parts if is_wanted(part.field)]
+        if sum(part.size for part in fields) > _MOST_TEXT:
+            raise TooLarge("The form's fields take more than 1 MB.")
+        self.parts = [part for part in self.parts if not is_wanted(part.field)]
+        return [(part.field, part.read(part.size).decode(errors="replace")) for part in fields]
 
     def _add_to_headers(self, data: bytes, start: int, end: int) -> None:
         self._headers += data[start:end]

@@ -8,10 +8,13 @@ from datetime import date
 
 from pydantic import ValidationError
 
+from app.access.accounts.actor import Actor
+from app.chart.column_choices import as_chosen
 from app.chart.schemas.entries import NewCase
 from app.features.batches.contents import Upload, tidy_name
+from app.platform.clinic import Clinic
 from app.platform.errors import Invalid
-from ml.tables.columns import Choices, Columns, read_columns
+from ml.tables.columns import LEAVE_OUT, Choices, Columns, read_columns
 from ml.tables.identifiers import EXTERNAL_ID, ISSUER, PATIENT, patient_in
 from ml.tables.image_names import image_id_of
 from ml.tables.metadata import PresentationReader
@@ -32,6 +35,7 @@ class Entry:
     error: str | None = None
     patient: tuple[str, str | None] | None = None  # identifier and issuer
     birth_date: date | None = None
+    site: str = ""  # in the table's own words
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,14 @@ class Matching:
     spare_count: int
 
 
-def batch_columns(upload: Upload, choices: Choices | None = None) -> Columns:
-    """How the table's columns would be read, for a person to check before the batch runs."""
+def batch_columns(clinic: Clinic, actor: Actor, upload: Upload, choices: Choices) -> Columns:
     with _refusing_bad_table():
-        return read_columns(upload.read(), BATCH_FIELDS, choices)
+        columns = read_columns(upload.read(), BATCH_FIELDS, dict.fromkeys(choices, LEAVE_OUT))
+    return as_chosen(clinic, actor, columns, choices)
+
+
+def names_patients(columns: Columns) -> bool:
+    return bool(columns.of(PATIENT.name))
 
 
 @contextmanager
@@ -55,9 +63,8 @@ def _refusing_bad_table() -> Iterator[None]:
         raise Invalid(error.message, code="bad_table", field="metadata") from None
 
 
-def match_table(upload: Upload, images: list[Upload], choices: Choices | None = None) -> Matching:
+def match_table(columns: Columns, images: list[Upload]) -> Matching:
     """A fault in the header refuses the batch. A fault in a row fails that row's image alone."""
-    columns = batch_columns(upload, choices)
     with _refusing_bad_table():
         reader = _EntryReader(columns)
     names = _ImageNames(images)
@@ -75,7 +82,7 @@ def match_table(upload: Upload, images: list[Upload], choices: Choices | None = 
     for row, named in ambiguous.values():
         cause = f"Row {row.line} fits several files. Rename them, or give their folders in the table."
         entries |= dict.fromkeys(named, Entry(row.line, error=cause))
-    if not entries:
+    if images and not entries:
         message = "No row names any of these images. The table's image_id column must hold their file names."
         raise Invalid(message, code="bad_table", field="metadata")
     listed = [(reader.file_name(row), reader.entry(row)) for row in spare[:ROWS_LISTED]]
@@ -127,7 +134,7 @@ class _EntryReader:
         return tidy_name(next(filter(None, map(row.text, self._columns.of("image_id"))), ""))
 
     def entry(self, row: Row) -> Entry:
-        patient = None
+        patient, site = None, self._columns.written(row, "site", "side")
         try:
             identity = self._identity(row)
             known = self._validated(row, {"patient": identity}).patient
@@ -137,9 +144,9 @@ class _EntryReader:
             fields["lesion"]["side"] = place_in(row, self._columns).side
             fields["external_id"] = row.agreed(self._columns.of(EXTERNAL_ID.name), row.known_text)
             new, born = self._validated(row, fields), self._presentations.birth_date(row)
-            return Entry(row.line, new=new, patient=patient, birth_date=born)
+            return Entry(row.line, new=new, patient=patient, birth_date=born, site=site)
         except TableError as error:
-            return Entry(row.line, error=error.message.replace("\0", " "), patient=patient)
+            return Entry(row.line, error=error.message.replace("\0", " "), patient=patient, site=site)
 
     def _identity(self, row: Row) -> dict[str, str | None]:
         if identifier := patient_in(row, self._columns):

@@ -1,228 +1,169 @@
-"""Recording a table of results: every row is checked first, then they are written a few at a time."""
+"""Importing a table of results: every row is read and matched first, and only then written."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from enum import StrEnum
-from itertools import islice
+import hashlib
+from collections.abc import Sequence
 from uuid import UUID
 
-from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
-from app.chart.changes import Change
-from app.chart.histology.results import add_result, objection_to_amending
-from app.chart.loading import load_charts
-from app.chart.locks import lesions_of
-from app.chart.models import Case, Histology
-from app.chart.reading import audit_reads
-from app.chart.rules.state import CaseState
-from app.chart.schemas.histology import NewHistology
-from app.features.laboratory.matching import Matcher
-from app.features.laboratory.sheet import Entry, open_sheet, read_entry
+from app.access.audit.trail import audit
+from app.chart.column_choices import ColumnsView, as_chosen, remember_choices
+from app.chart.models import Case
+from app.chart.reading import audit_reads, show_cases
+from app.chart.schemas.cases import CaseView
+from app.features.laboratory.effects import Decision
+from app.features.laboratory.models import LaboratoryRow, RowStatus
+from app.features.laboratory.planning import Step, plan_import
+from app.features.laboratory.records import in_parts, rows_with
+from app.features.laboratory.schemas import ImportedRow, ImportOptions, ImportReport, UnmatchedRow
+from app.features.laboratory.sheet import read_entries
+from app.features.laboratory.wordings import Answers
+from app.features.laboratory.writing import Writer
 from app.platform.clinic import Clinic
 from app.platform.errors import FieldError, Invalid
-from app.platform.schemas import Instant, View
-from ml.schemas.presentation import InputModel
-from ml.tables.reader import TableError
-from ml.vocabulary import Pathology, Side, Site
+from ml.tables.columns import LEAVE_OUT, Choices
+from ml.tables.laboratory import LaboratorySheet
+from ml.tables.table import TableError
 
 _MOST_PROBLEMS = 200
-_READ_AT_A_TIME = 250
-_WRITTEN_AT_A_TIME = 20  # every other change waits for these
-_PAUSE_SECONDS = 0.005  # or SQLite's one writer would be taken again before anyone waiting had woken
-
-Matched = dict[UUID, Entry]
+_AUDITED_AT_A_TIME = 1000
+_ALREADY_WAITS = "An earlier import left this row among the unmatched results."
 
 
-class ImportOptions(InputModel):
-    amend: bool = Field(
-        False, description="Amend standing results that differ, instead of refusing the file."
-    )
-    dry_run: bool = Field(False, description="Only report what would be recorded.")
+def import_results(
+    clinic: Clinic, actor: Actor, *, data: bytes, choices: Choices, options: ImportOptions
+) -> ImportReport:
+    """Refuses a file whose columns are not settled. If it is cut short, importing it again does the rest."""
+    report = run_import(clinic, actor, data=data, choices=choices, options=options)
+    if report.columns.problem:
+        raise Invalid(report.columns.problem, code="bad_table", field="file")
+    return _audited(clinic, actor, report)
 
 
-class Effect(StrEnum):
-    ADDED = "added"
-    AMENDED = "amended"
-    ALREADY_RECORDED = "already_recorded"
-    CORRECTED_SINCE = "corrected_since"
-
-    @property
-    def records(self) -> bool:
-        return self in (Effect.ADDED, Effect.AMENDED)
+def preview_import(
+    clinic: Clinic, actor: Actor, *, data: bytes, choices: Choices, options: ImportOptions
+) -> ImportReport:
+    """A dry run that reports on any table, however many of its columns and rows need a person."""
+    lenient = options.model_copy(update={"dry_run": True, "keep_unmatched": True})
+    return _audited(clinic, actor, run_import(clinic, actor, data=data, choices=choices, options=lenient))
 
 
-class ImportedRow(View):
-    row: int = Field(description="As a spreadsheet numbers it.")
-    case_id: UUID
-    case_created_at: Instant
-    patient_identifier: str | None
-    site: Site | None
-    side: Side | None
-    diagnosis: Pathology
-    effect: Effect = Field(
-        description="`corrected_since`: recorded once, then amended or withdrawn; left so."
-    )
-
-
-class ImportReport(View):
-    dry_run: bool
-    recorded: int = Field(description="Results added or amended; in a dry run, that would be.")
-    missed_cancers: list[UUID] = Field(description="The file's cases that are now listed as missed cancers.")
-    rows: list[ImportedRow]
-
-
-def import_results(clinic: Clinic, actor: Actor, *, data: bytes, options: ImportOptions) -> ImportReport:
-    """If it is cut short, importing the same file again records the rest."""
-    problems: list[TableError] = []
-    matched = _match(clinic, actor, _read(data, problems), problems)
-    rows: dict[UUID, ImportedRow] = {}
-    for some in _parts(matched, _READ_AT_A_TIME):
-        with clinic.db.snapshot() as connection, Session(connection) as session:
-            lesion_ids = session.scalars(select(Case.lesion_id).where(Case.id.in_(some))).all()
-            rows |= _plan(load_charts(session, lesion_ids).derive(), some, problems, amend=options.amend)
-    if problems:
-        raise _refusal("Nothing was imported", problems)
-    due = {} if options.dry_run else {key: matched[key] for key, row in rows.items() if row.effect.records}
-    for some in _parts(due, _WRITTEN_AT_A_TIME):
-        rows |= _record(clinic, actor, some, problems, amend=options.amend)
-    if problems:
-        raise _refusal("Cases changed during the import. The other rows were recorded", problems)
-    missed: list[UUID] = []
-    for some in _parts(matched, _READ_AT_A_TIME):
-        shown = [key for key in some if options.dry_run or not rows[key].effect.records]
-        audit_reads(clinic, actor, shown, action="case.listed")
-        with clinic.db.read() as session:
-            missed += session.scalars(
-                select(Case.id).where(Case.id.in_(some), Case.missed_at.is_not(None).is_(True))
-            )
-    recorded = sum(row.effect.records for row in rows.values())
-    return ImportReport(
-        dry_run=options.dry_run, recorded=recorded, missed_cancers=missed, rows=list(rows.values())
-    )
-
-
-def _parts(matched: Matched, size: int) -> Iterator[Matched]:
-    remaining = iter(matched.items())
-    while some := dict(islice(remaining, size)):
-        yield some
-
-
-def _record(
-    clinic: Clinic, actor: Actor, some: Matched, problems: list[TableError], *, amend: bool
-) -> dict[UUID, ImportedRow]:
-    """Plans again under the lock, since someone may have recorded a result or erased a case meanwhile."""
-    time.sleep(_PAUSE_SECONDS)
-    with clinic.db.write() as session:
-        change = Change(session, actor, lesions_of(some))
-        rows = _plan(change.before, some, problems, amend=amend)
-        for case_id, row in rows.items():
-            state = change.state_of(case_id)
-            if row.effect.records:
-                amending = state.facts.specimens[-1] if row.effect is Effect.AMENDED else None
-                add_result(change, state.case, some[case_id].result, amending=amending)
-        change.save()
-    return rows
-
-
-def _read(data: bytes, problems: list[TableError]) -> list[Entry]:
+def run_import(
+    clinic: Clinic, actor: Actor, *, data: bytes, choices: Choices, options: ImportOptions
+) -> ImportReport:
+    """The cases in the report are not audited as read. Show them through `cases_of`."""
     try:
-        sheet = open_sheet(data)
+        sheet = LaboratorySheet(data, dict.fromkeys(choices, LEAVE_OUT))  # they help to find the header
     except TableError as error:
         raise Invalid(error.message, code="bad_table", field="file") from None
-    entries = []
-    for row in sheet.rows:
-        with _noting(problems):
-            entries.append(read_entry(row, sheet))
-    return entries
-
-
-def _match(clinic: Clinic, actor: Actor, entries: list[Entry], problems: list[TableError]) -> Matched:
-    with clinic.db.read() as session:
-        matcher = Matcher(session, actor, entries)
-    matched: Matched = {}
-    for entry in entries:
-        with _noting(problems):
-            first = matched.setdefault(matcher.case_for(entry), entry)
-            if first.result.model_dump(exclude={"wording"}) != entry.result.model_dump(exclude={"wording"}):
-                raise entry.row.error(f"Row {first.row.line} gives the same case another result. Keep one.")
-    return matched
-
-
-def _plan(
-    states: dict[UUID, CaseState], some: Matched, problems: list[TableError], *, amend: bool
-) -> dict[UUID, ImportedRow]:
-    rows = {}
-    for case_id, entry in some.items():
-        with _noting(problems):
-            rows[case_id] = _planned(entry, states.get(case_id), amend=amend)
-    return rows
-
-
-def _planned(entry: Entry, state: CaseState | None, *, amend: bool) -> ImportedRow:
-    if state is None:
-        raise entry.row.error("The case has just been erased.")
-    case, lesion = state.case, state.case.lesion
-    return ImportedRow.model_validate(
-        {
-            "row": entry.row.line,
-            "case_id": case.id,
-            "case_created_at": case.created_at,
-            "patient_identifier": lesion.patient and lesion.patient.identifier,
-            "site": lesion.site,
-            "side": lesion.side,
-            "diagnosis": entry.result.diagnosis,
-            "effect": _effect(entry, state, amend=amend),
-        }
-    )
-
-
-def _effect(entry: Entry, state: CaseState, *, amend: bool) -> Effect:
-    specimens = state.facts.specimens
-    if any(_holds(specimen.result, entry.result) for specimen in specimens):
-        return Effect.ALREADY_RECORDED
-    if not amend and any(_holds(earlier, entry.result) for earlier in state.case.histology_results):
-        return Effect.CORRECTED_SINCE
-    if not specimens or (state.evidence.awaits_specimen and not amend):
-        return Effect.ADDED
-    if not amend:
-        differs = "diagnosis" if specimens[-1].diagnosis != entry.result.diagnosis else "report date or note"
-        raise entry.row.error(
-            f"The case has a result with another {differs}. To replace it, choose to amend."
-        )
-    if objection := objection_to_amending(state, specimens[-1], entry.result):
-        raise entry.row.error(objection)
-    return Effect.AMENDED
-
-
-def _holds(recorded: Histology, new: NewHistology) -> bool:
-    return (
-        recorded.diagnosis == new.diagnosis
-        and new.reported_on in (None, recorded.reported_on)
-        and new.note.split() in ([], recorded.note.split())
-    )
-
-
-@contextmanager
-def _noting(problems: list[TableError]) -> Iterator[None]:
+    sheet.columns = as_chosen(clinic, actor, sheet.columns, choices)
     try:
-        yield
+        sheet.check()
     except TableError as error:
-        problems.append(error)
+        return _report(clinic, ColumnsView.of(sheet.columns, error.message), [], dry_run=True)
+    file_sha256 = hashlib.sha256(data).hexdigest()
+    with clinic.db.read() as session:
+        answers = Answers(session, actor)
+    entries = list(read_entries(sheet, answers))
+    with clinic.db.snapshot() as connection, Session(connection) as session:
+        steps = plan_import(session, actor, entries, file_sha256=file_sha256, options=options)
+    _refuse_unmatched(steps, options, "Nothing was imported")
+    if not options.dry_run:
+        with clinic.db.write() as session:
+            remember_choices(session, actor, sheet.columns)
+            audit(session, actor, "histology.imported", subject_id=None, rows=str(len(steps)))
+        Writer(clinic, actor, file_sha256=file_sha256, options=options).write(steps)
+        _refuse_unmatched(steps, options, "Cases changed during the import. The other rows were recorded")
+    return _report(clinic, ColumnsView.of(sheet.columns), steps, dry_run=options.dry_run)
 
 
-def _refusal(outcome: str, problems: list[TableError]) -> Invalid:
-    count = "1 row has a problem" if len(problems) == 1 else f"{len(problems)} rows have problems"
+def cases_of(
+    clinic: Clinic, actor: Actor, rows: Sequence[ImportedRow | UnmatchedRow]
+) -> dict[UUID, CaseView]:
+    """The cases of some rows of a report."""
+    with clinic.db.read() as session:
+        cases = session.scalars(select(Case).where(Case.id.in_({row.case_id for row in rows}))).all()
+    return {case.id: case for case in show_cases(clinic, actor, cases)}
+
+
+def _audited(clinic: Clinic, actor: Actor, report: ImportReport) -> ImportReport:
+    shown = {row.case_id for row in report.rows if report.dry_run or not row.effect.records}
+    for some in in_parts(shown, _AUDITED_AT_A_TIME):
+        audit_reads(clinic, actor, some, action="case.listed")
+    return report
+
+
+def _refuse_unmatched(steps: Sequence[Step], options: ImportOptions, outcome: str) -> None:
+    if options.keep_unmatched or not (entries := [step.entry for step in steps if step.needs_person]):
+        return
+    count = "1 row has a problem" if len(entries) == 1 else f"{len(entries)} rows have problems"
     refusal = Invalid(f"{outcome}: {count}.", code="bad_rows", field="file")
     by_row = [
         FieldError(
-            field=f"row {problem.row}",
-            message=f'Under "{problem.column}": {problem.cause}' if problem.column else problem.cause,
+            field=f"row {entry.row.line}",
+            message=" ".join(filter(None, (entry.doubt, entry.mismatch))) or _ALREADY_WAITS,
         )
-        for problem in sorted(problems, key=lambda problem: problem.row or 0)[:_MOST_PROBLEMS]
+        for entry in entries[:_MOST_PROBLEMS]
     ]
     refusal.fields = [*refusal.fields, *by_row]
-    return refusal
+    raise refusal
+
+
+def _report(clinic: Clinic, columns: ColumnsView, steps: Sequence[Step], *, dry_run: bool) -> ImportReport:
+    rows = [_imported(step, step.decision) for step in steps if step.decision]
+    unmatched = [step for step in steps if not step.decision]
+    with clinic.db.read() as session:
+        missed = set(session.scalars(select(Case.id).where(Case.missed_at.is_not(None))))
+        kept = select(LaboratoryRow.id, LaboratoryRow.said, LaboratoryRow.gravity)
+        known_ids = (step.known.id for step in unmatched if step.known)
+        earlier = {
+            row_id: UnmatchedRow.fields_of(said) | {"gravity": gravity}
+            for row_id, said, gravity in rows_with(session, kept, LaboratoryRow.id, known_ids)
+            if said
+        }
+    return ImportReport(
+        dry_run=dry_run,
+        columns=columns,
+        recorded=sum(step.records for step in steps),
+        missed_cancers=list(dict.fromkeys(row.case_id for row in rows if row.case_id in missed)),
+        rows=rows,
+        unmatched=[_unmatched(step, earlier) for step in unmatched],
+    )
+
+
+def _imported(step: Step, decision: Decision) -> ImportedRow:
+    entry, visit = step.entry, decision.visit
+    found = entry.report or decision.result
+    return ImportedRow(
+        row=entry.row.line,
+        patient_identifier=visit.identifier,
+        site_in_file=entry.site,
+        wording=entry.found.wording,
+        diagnosis=found.diagnosis if found else None,
+        invasion=found.invasion if found else None,
+        breslow_mm=found.breslow_mm if found else None,
+        margins=found.margins if found else None,
+        case_id=visit.id,
+        case_created_at=visit.created_at,
+        lesion_id=visit.lesion_id,
+        label=visit.label,
+        site=visit.site,
+        side=visit.side,
+        effect=decision.effect,
+    )
+
+
+def _unmatched(step: Step, earlier: dict[UUID, dict[str, object]]) -> UnmatchedRow:
+    entry, known = step.entry, step.known
+    stored = earlier.get(known.id) if known else None
+    return UnmatchedRow.model_validate(
+        (stored or UnmatchedRow.fields_of(entry.said()) | {"gravity": entry.gravity})
+        | {
+            "row": entry.row.line,
+            "id": known.id if known and stored else step.row_id,
+            "status": known.status if known and stored else RowStatus.WAITING,
+            "case_id": step.visit.id if step.visit else None,
+        }
+    )

@@ -1,117 +1,125 @@
-"""Which case a row is about. A result on the wrong lesion is worse than an error, so nothing is guessed."""
+"""Which case a row is about. A result on the wrong lesion is worse than a wait, so nothing is guessed."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, timedelta
-from typing import NamedTuple
-from uuid import UUID
+from functools import lru_cache
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
-from app.access.accounts.actor import Actor
-from app.chart.access import visible_cases
-from app.chart.models import Case, Lesion, Patient
-from app.features.laboratory.sheet import Entry
+from app.features.laboratory.records import Records, Visit, first_day, last_day
+from ml.tables.laboratory import Specimen
+from ml.tables.sites import Place, place_mentioned
 from ml.vocabulary import Side, Site
 
-# The table's dates are the clinic's, whose time zone is not known: up to 12 hours behind UTC, or 14 ahead.
-_BEHIND, _AHEAD = timedelta(hours=12), timedelta(hours=14)
+
+class Mismatch(Exception):
+    """Its argument says why a person must place the row."""
 
 
-class Candidate(NamedTuple):
-    id: UUID
-    external_id: str | None
-    lesion_id: UUID
-    site: Site | None
-    side: Side | None
-    patient: str | None
-    issuer: str | None
-    first_day: date
-    last_day: date
+def visit_for(records: Records, specimen: Specimen) -> Visit:
+    """Raises Mismatch unless one lesion fits. Of its visits, the one that awaits a specimen comes first."""
+    names = {"case id": specimen.case_id, "external id": specimen.external_id, "patient": specimen.patient}
+    by = next((kind for kind, name in names.items() if name), None)
+    if by is None:
+        raise Mismatch("The row has no case id, external id or patient identifier.")
+    if not (found := records.named_by(specimen)):
+        raise Mismatch(f"No case has this {by}.")
+    if not (named := [visit for visit in found if _is_named(records, specimen, visit)]):
+        raise Mismatch("The row's case id, external id, patient and issuer do not belong together.")
+    if by == "patient" and len({visit.patient_id for visit in named}) > 1:
+        raise Mismatch("Several patients have this identifier, and the row gives no issuer.")
+    if not (fitting := [visit for visit in named if _fit(specimen, visit) is not None]):
+        raise Mismatch(f"No case with this {by} is at this site and side.")
+    if by != "patient" and len(named) == 1:
+        return named[0]
+    if not (in_time := [visit for visit in fitting if _fits_dates(specimen, visit)]):
+        raise Mismatch("No case fits the date: the photo must be of that day, or before the biopsy.")
+    return _one_visit(specimen, _one_lesion(specimen, in_time))
 
 
-class Matcher:
-    def __init__(self, session: Session, actor: Actor, entries: Sequence[Entry]) -> None:
-        of_patients = (
-            select(Lesion.id).join(Patient).where(Patient.identifier.in_({e.patient for e in entries}))
-        )
-        cases = visible_cases(actor).join(Lesion).outerjoin(Patient)
-        cases_with_facts = cases.with_only_columns(
-            Case.id,
-            Case.external_id,
-            Case.lesion_id,
-            Lesion.site,
-            Lesion.side,
-            Patient.identifier,
-            Patient.issuer,
-        ).add_columns(Case.created_at)
-        rows = {
-            row
-            for named in (
-                Case.id.in_({entry.case_id for entry in entries}),
-                Case.external_id.in_({entry.external_id for entry in entries}),
-                Case.lesion_id.in_(of_patients),
-            )
-            for row in session.execute(cases_with_facts.where(named))
-        }
-        self._by: dict[tuple[str, object], list[Candidate]] = defaultdict(list)
-        for *facts, created_at in sorted(rows, key=lambda row: row.created_at):
-            case = Candidate._make([*facts, (created_at - _BEHIND).date(), (created_at + _AHEAD).date()])
-            for key in (("case id", case.id), ("external id", case.external_id), ("patient", case.patient)):
-                self._by[key].append(case)
-
-    def case_for(self, entry: Entry) -> UUID:
-        """Raises TableError unless exactly one lesion fits. Of its visits, the last before the biopsy."""
-        keys = {"case id": entry.case_id, "external id": entry.external_id, "patient": entry.patient}
-        key = next((key for key in keys.items() if key[1]), None)
-        if key is None:
-            raise entry.row.error("The row has no case id, external id or patient identifier.")
-        if not self._by[key]:
-            raise entry.row.error(f"No case has this {key[0]}.")
-        named = [case for case in self._by[key] if _is_named(entry, case)]
-        if not named:
-            raise entry.row.error(
-                "The row's case id, external id, patient and issuer do not belong together."
-            )
-        if len({case.issuer for case in named}) > 1 and key[0] == "patient":
-            raise entry.row.error('Several patients have this identifier. Add an "issuer" column.')
-        fitting = [case for case in named if _fits_place(entry, case)]
-        if not fitting:
-            raise entry.row.error(f"No case with this {key[0]} is at this site and side.")
-        if key[0] != "patient" and len(named) == 1:
-            return named[0].id
-        return _one_of(entry, [case for case in fitting if _fits_dates(entry, case)])
-
-
-def _is_named(entry: Entry, case: Candidate) -> bool:
+def _is_named(records: Records, specimen: Specimen, visit: Visit) -> bool:
     """A quick case has no patient to contradict the row's."""
-    same_patient = entry.patient in (None, case.patient) and entry.issuer in (None, case.issuer)
-    return entry.external_id in (None, case.external_id or entry.external_id) and (
-        same_patient or case.patient is None or entry.patient is None
+    if visit.external_id and specimen.external_id not in (None, visit.external_id):
+        return False
+    if specimen.patient is None or visit.patient_id is None:
+        return True
+    return any(
+        patient_id == visit.patient_id and specimen.issuer in (None, issuer)
+        for patient_id, issuer in records.patients_named(specimen)
     )
 
 
-def _fits_place(entry: Entry, case: Candidate) -> bool:
-    pairs = (entry.site, case.site), (entry.side, case.side)
-    return all(not said or not recorded or said == recorded for said, recorded in pairs)
+def _fit(specimen: Specimen, visit: Visit) -> int | None:
+    return _agreement(specimen.place, visit.site, visit.side, visit.label)
 
 
-def _fits_dates(entry: Entry, case: Candidate) -> bool:
-    if entry.case_date:
-        return case.first_day <= entry.case_date <= case.last_day
-    return entry.not_after is None or case.first_day <= entry.not_after
+@lru_cache(maxsize=4096)
+def _agreement(place: Place, site: Site | None, side: Side | None, label: str | None) -> int | None:
+    """None if the lesion is elsewhere; 1 if its site is the row's, 2 if its label is, and 0 if unknown."""
+    labelled = place_mentioned(label or "")
+    if not labelled.is_coherent:  # such as "back, near the left arm"
+        labelled = Place()
+    if (place.side and side and place.side is not side) or not place.could_be(labelled):
+        return None
+    # A heel recorded under the leg is still the row's heel.
+    if place.site and place.site is labelled.site and place.regions and labelled.regions:
+        return 2
+    if place.site is None or site is None:
+        return 0
+    return 1 if place.lies_at(site) else None
 
 
-def _one_of(entry: Entry, cases: list[Candidate]) -> UUID:
-    if not cases:
-        raise entry.row.error("No case fits the date: the photo must be of that day, or before the biopsy.")
-    dated = entry.case_date or entry.not_after
-    if len({case.lesion_id for case in cases}) > 1 or (len(cases) > 1 and not dated):
-        raise entry.row.error(f'{len(cases)} cases fit. Give the "site", "side", "case_date" or "case_id".')
-    if not dated and not (entry.site and cases[0].site):
-        # The one lesion on record need not be the one that was biopsied.
-        raise entry.row.error(
-            'A patient alone names no lesion. Give a recorded "site", a "date" or the "case_id".'
-        )
-    return cases[-1].id
+def _fits_dates(specimen: Specimen, visit: Visit) -> bool:
+    if specimen.case_date:
+        return first_day(visit.created_at) <= specimen.case_date <= last_day(visit.created_at)
+    return specimen.day is None or first_day(visit.created_at) <= specimen.day
+
+
+def _awaiting(specimen: Specimen, visits: Sequence[Visit]) -> list[Visit]:
+    """A specimen taken before a biopsy was planned is not the one that is awaited."""
+    return [
+        visit
+        for visit in visits
+        if visit.biopsy_planned_at
+        and (specimen.day is None or first_day(visit.biopsy_planned_at) <= specimen.day)
+    ]
+
+
+def _one_lesion(specimen: Specimen, visits: list[Visit]) -> list[Visit]:
+    lesions = {visit.lesion_id for visit in visits}
+    if len(lesions) == 1:
+        return visits
+    awaiting = _awaiting(specimen, visits)
+    theirs = [visit for visit in visits if awaiting and visit.lesion_id == awaiting[0].lesion_id]
+    others = [visit for visit in visits if visit not in theirs]
+    if (
+        not awaiting
+        or any(visit.biopsy_planned_at for visit in others)
+        or any((_fit(specimen, visit) or 0) > (_fit(specimen, awaiting[0]) or 0) for visit in others)
+        or any(_may_be_its_report(specimen, visit) for visit in others)
+    ):
+        raise _several(visits)
+    return theirs
+
+
+def _may_be_its_report(specimen: Specimen, visit: Visit) -> bool:
+    """Whether the row could repeat or correct a result that this visit already has."""
+    day = specimen.biopsy_date
+    return any(day is None or day <= last_day(result.created_at) for result in visit.standing) and not (
+        specimen.reported_on
+        and all(last_day(result.created_at) < specimen.reported_on for result in visit.standing)
+    )
+
+
+def _one_visit(specimen: Specimen, visits: list[Visit]) -> Visit:
+    if awaiting := _awaiting(specimen, visits):
+        return awaiting[0]
+    if not (specimen.case_date or specimen.day):
+        if not _fit(specimen, visits[0]):  # the one lesion on record need not be the one that was biopsied
+            raise Mismatch("A patient alone names no lesion: the row needs a recorded site or a date.")
+        if len(visits) > 1 and not any(visit.biopsy_planned_at or visit.standing for visit in visits):
+            raise _several(visits)
+    # Without the biopsy's date, a later visit may be a look at the scar.
+    biopsied = [visit for visit in visits if visit.biopsy_planned_at or visit.standing]
+    return (biopsied if biopsied and not specimen.biopsy_date else visits)[-1]
+
+
+def _several(visits: Sequence[Visit]) -> Mismatch:
+    return Mismatch(f"{len(visits)} cases fit, and the row's site, side and dates do not tell them apart.")

@@ -20,7 +20,7 @@ LINKS = (
     Link("Cases", "/cases", "clipboard-list"),
     Link("Patients", "/patients", "users"),
     Link("Queue", "/queue", "inbox", Role.REVIEWER, count_path="/queue/count"),
-    Link("Histology", "/histology", "microscope"),
+    Link("Histology", "/histology", "microscope", count_path="/histology/unmatched/count"),
     Link("Batches", "/batches", "layers"),
     Link("Model card", "/model-card", "book-open"),
     Link("Dashboard", "/admin/dashboard", "chart-column", Role.ADMIN, "Admin"),

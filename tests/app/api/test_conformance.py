@@ -6,6 +6,7 @@ import socket
 from copy import deepcopy
 from functools import partial
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 import pytest
 import requests
@@ -75,6 +76,10 @@ def real_id(name, client, make_user, api):
             return client.post("/api/v1/batches", files={"files": ("a.jpg", blank_picture())}).json()["id"]
         case "visit":
             return Visiting(client).id
+        case "result":
+            table = {"file": ("results.csv", f"mrn,diagnosis\n{uuid4()},melanoma?")}
+            report = client.post("/api/v1/histology/import?keep_unmatched=true", files=table).json()
+            return report["unmatched"][0]["id"]
         case "user":
             return str(make_user().id)
         case "key":

@@ -25,7 +25,7 @@ def database_url():
 
 @pytest.fixture
 def theirs(api):
-    """A patient whose case is in the queue, with a plan and histology; and a batch."""
+    """A patient whose case is in the queue, with a plan and histology; a batch; an unmatched result."""
     owner = api("admin")
     entered = {"patient": {"identifier": IDENTIFIER, "age": 67}, "external_id": PRIVATE, "question": PRIVATE}
     case = new_case(owner, entered)
@@ -37,10 +37,13 @@ def theirs(api):
     record = owner.post(f"{patient}/identifiers", json={"identifier": f"{IDENTIFIER}-B"}).json()
     owner.patch(patient, json={"name": PRIVATE}).raise_for_status()
     visit = Visiting(owner, IDENTIFIER)
+    table = {"file": ("results.csv", f"mrn,diagnosis\n{IDENTIFIER},{PRIVATE}")}
+    report = owner.post("/api/v1/histology/import?keep_unmatched=true", files=table).json()
     ids = {
         "record_id": record["other_identifiers"][0]["id"],
         "visit_id": visit.id,
         "photo_id": visit.drop(),
+        "result_id": report["unmatched"][0]["id"],
         "case_id": case["id"],
         "patient_id": case["patient"]["id"],
         "lesion_id": case["lesion"]["id"],
@@ -88,6 +91,7 @@ def body(method, path, theirs):
         "/discharge": {"case_ids" if path.startswith("/api/") else "case_ids[]": [theirs.ids["case_id"]]},
         "/(sign|signatures)": {"version": "any"},
         "/details": {"assessment_id": theirs.assessment_id},
+        "/dismiss": {"reason": "None"},
         "/seen": {"verdict_id": theirs.image_id},
         "/patients/search": {"identifier": IDENTIFIER[:4]},
         "/identifiers": {"identifier": "MINE-2"},
@@ -133,7 +137,11 @@ def test_a_key_limited_to_its_own_cases_sees_and_touches_nothing_else(app, api, 
         if names_theirs and method == "GET" and route.permission.role is not Role.ADMIN:
             assert reader.get(path).status_code != 404, f"{route.path} was tried on nothing"
     assert faults == []
-    assert stored(clinic, *OWN_CHOICES) == before
+    after = stored(clinic, *OWN_CHOICES)
+    # The import page keeps the row that the key itself sent.
+    (own,) = (row for row in after["laboratory_rows"] if row.created_by_id == client.actor.id)
+    after["laboratory_rows"].remove(own)
+    assert (own.case_id, after) == (None, before)
 
 
 def test_what_a_limited_key_is_told_does_not_change_when_others_add_records(request, app, api):

@@ -1,14 +1,16 @@
 import pytest
 
 from app.features.batches.contents import Upload
-from app.features.batches.table import batch_columns, match_table
+from app.features.batches.table import match_table
+from ml.tables.columns import read_columns
+from ml.tables.metadata_fields import BATCH_FIELDS
 from app.platform.errors import Invalid
 from ml.tables.columns import LEAVE_OUT
 
 
 def matched(table, *names):
     images = [Upload(name, 0, bytes) for name in names]
-    matching = match_table(Upload("table.csv", 0, table.encode), images)
+    matching = match_table(read_columns(table.encode(), BATCH_FIELDS), images)
     return [matching.entries.get(image) for image in images]
 
 
@@ -66,15 +68,3 @@ def test_a_second_series_of_identifiers_is_neither_mixed_in_nor_dropped():
     assert 'but "NHS No" does' in second_only.error
 
 
-def test_a_column_that_may_name_patients_is_asked_about_and_the_answer_is_used():
-    table, images = Upload("t.csv", 0, b"Foto,Subject ID,Room\n1,S1,4".strip), [Upload("1.jpg", 0, bytes)]
-    columns = batch_columns(table)
-    assert [field.name for field in columns.missing] == ["image_id"]
-    assert [(column.heading, column.might_be.name) for column in columns.questions] == [
-        ("Subject ID", "patient_identifier")
-    ]
-    with pytest.raises(Invalid, match='looks like "patient_identifier"'):
-        match_table(table, images, {"Foto": "image_id"})
-    for answer, patient in (("patient_identifier", ("S1", None)), (LEAVE_OUT, None)):
-        matching = match_table(table, images, {"Foto": "image_id", "subject id": answer})
-        assert matching.entries[images[0]].patient == patient

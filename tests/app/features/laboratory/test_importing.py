@@ -1,7 +1,6 @@
 import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from uuid import UUID
 
 import pytest
@@ -11,38 +10,9 @@ from openpyxl import Workbook
 from sqlalchemy import text
 
 from app.chart.changes import changing
-from app.features.laboratory import importing
+from app.features.laboratory import writing
 from app.platform.errors import Unavailable
-from app.platform.storage.tables import now
-from tests.app.arranged import arranged_case
-from tests.samples import all_pages
-
-
-@pytest.fixture
-def client(api):
-    return api()
-
-
-@pytest.fixture
-def add(client, clinic):
-    return lambda outcome="suspicious", **facts: arranged_case(clinic, client.actor, outcome, **facts)
-
-
-def send(client, table, **options):
-    return client.post("/api/v1/histology/import", files={"file": ("results", table)}, params=options)
-
-
-def recorded(client):
-    return {case["id"]: case["histology"]["diagnosis"] for case in all_pages(client, "/api/v1/histology")}
-
-
-def problems(response):
-    assert response.status_code == 422, response.text
-    return {error["field"]: error["message"] for error in response.json()["errors"]}
-
-
-def ago(days):
-    return (now() - timedelta(days=days)).date()
+from tests.app.features.laboratory.sending import ago, problems, recorded, send
 
 
 def test_rows_find_their_cases_and_a_second_import_adds_nothing(client, add):
@@ -86,7 +56,7 @@ def test_every_doubtful_row_is_named_and_nothing_is_imported(client, add):
     add(patient="P2", site="trunk"), add(patient="P2", issuer="Elsewhere", site="head_neck")
     add(patient="P3", site="trunk", side="left", days_ago=5)
     rows = {
-        f"{good},,,,mel": None,
+        f"{good},,,,mel": "Row 3 gives the same case another result",
         f"{good},,,,nv": "Row 2 gives the same case another result",
         f"{good},P3,,,mel": "do not belong together",
         ",P1,back,,bcc": "2 cases fit",
@@ -105,8 +75,8 @@ def test_every_doubtful_row_is_named_and_nothing_is_imported(client, add):
         ",P\0003,back,,bcc": "NUL",
     }
     found = problems(send(client, "\n".join(["case_id,patient_id,site,date,diagnosis", *rows])))
-    expected = {f"row {line}": words for line, words in enumerate(rows.values(), 2) if words}
-    assert found.pop("file") == "Nothing was imported: 16 rows have problems."
+    expected = {f"row {line}": words for line, words in enumerate(rows.values(), 2)}
+    assert found.pop("file") == "Nothing was imported: 17 rows have problems."
     assert list(found) == list(expected)
     assert {row: found[row] for row, words in expected.items() if words not in found[row]} == {}
     assert recorded(client) == {}
@@ -180,15 +150,15 @@ def all_nevi(cases):
 
 def before_second_write(monkeypatch, happen):
     """Each row gets a transaction of its own."""
-    write, writes = importing._record, iter([None, happen])
+    write, writes = writing.Writer._record, iter([None, happen])
 
     def interrupted(*arguments, **options):
         if event := next(writes, None):
             event()
         return write(*arguments, **options)
 
-    monkeypatch.setattr(importing, "_WRITTEN_AT_A_TIME", 1)
-    monkeypatch.setattr(importing, "_record", interrupted)
+    monkeypatch.setattr(writing, "_WRITTEN_AT_A_TIME", 1)
+    monkeypatch.setattr(writing.Writer, "_record", interrupted)
 
 
 def test_an_import_that_was_cut_short_is_finished_by_the_same_file(client, add, monkeypatch):
@@ -217,14 +187,14 @@ def test_a_result_recorded_during_an_import_stands_and_is_named(client, add, mon
 def test_an_import_that_waits_for_a_chart_does_not_hold_up_its_holder(client, clinic, add, monkeypatch):
     first, visit = add(), add()
     other_visit = UUID(add(follows=visit))
-    writing, record = threading.Event(), importing._record
+    begun, record = threading.Event(), writing.Writer._record
     monkeypatch.setattr(
-        importing, "_record", lambda *given, **named: (writing.set(), record(*given, **named))[1]
+        writing.Writer, "_record", lambda *given, **named: (begun.set(), record(*given, **named))[1]
     )
     with ThreadPoolExecutor(1) as pool, changing(clinic, client.actor, other_visit) as (change, state):
         change.session.execute(text("SET LOCAL lock_timeout = '20s'"))
         response = pool.submit(send, client, f"case_id,diagnosis\n{first},nv\n{visit},mel\n")
-        assert writing.wait(20)
+        assert begun.wait(20)
         change.record(state.case, "case.answer_seen")
     assert response.result().status_code == 200
     assert recorded(client) == {first: "nv", visit: "mel"}
