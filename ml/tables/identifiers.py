@@ -49,6 +49,19 @@ def _resembles_patient(_table: Table, column: str, is_read: bool) -> bool:
 
 PATIENT = Field("patient_identifier", "Patient identifier", _HEADINGS, resembles=_resembles_patient)
 ISSUER = Field("issuer", "Issuer of the identifier", ("patient_issuer", "issuer"))
+NAME = Field(
+    "patient_name",
+    "Patient's name, or part of it",
+    (
+        *("patient_name", "full_name", "name_of_patient", "forename", "forenames", "first_name"),
+        *("given_name", "surname", "last_name", "family_name"),
+    ),
+)
+BIRTH_DATE = Field(
+    "birth_date",
+    "Date of birth",
+    ("birth_date", "date_of_birth", "dob", "d_o_b", "birthdate", "patient_birth_date", "patient_dob"),
+)
 EXTERNAL_ID = Field("external_id", "Your system's id for the case", ("external_id",))
 
 
@@ -70,3 +83,14 @@ def patient_in(row: Row, columns: Columns) -> str | None:
         cause = "A spreadsheet has rounded this identifier. Format the column as text and enter it again."
         raise row.error(cause, best)
     return identifier
+
+
+def name_in(row: Row, columns: Columns) -> str | None:
+    """A full name, or its parts from their own columns."""
+    parts = columns.cells(row, NAME.name)
+    return (
+        " ".join(
+            part for part in parts if not any(part != other and part in other.split() for other in parts)
+        )
+        or None
+    )

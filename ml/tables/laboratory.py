@@ -1,17 +1,19 @@
 """A laboratory's table of histology results: its columns, and what each row says."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import get_args
 from uuid import UUID
 
 from ml.tables.columns import Choices, Columns, Field, read_columns, words_of
-from ml.tables.identifiers import EXTERNAL_ID, ISSUER, PATIENT, patient_in
+from ml.tables.identifiers import BIRTH_DATE, EXTERNAL_ID, ISSUER, NAME, PATIENT, name_in, patient_in
 from ml.tables.pathology.reading import NeedsPerson, Reading, read_wording, with_remarks, wording_key
 from ml.tables.site_columns import SIDE, SITE, place_in
 from ml.tables.sites import Place
+from ml.tables.spelling import DateOrder, read_date
 from ml.tables.table import Row, Table, TableError
 
 MOST_ROWS = 20_000
@@ -124,7 +126,7 @@ FIELDS = (
     ),
     Field("invasion", "In situ or invasive", ("invasion", "in_situ_or_invasive", "in_situ_invasive")),
     Field("case_id", "Case id", ("case_id",)),
-    *(EXTERNAL_ID, PATIENT, ISSUER, SITE, SIDE),
+    *(EXTERNAL_ID, PATIENT, ISSUER, NAME, BIRTH_DATE, SITE, SIDE),
     _hinted_by("case_date", "Date of the photo", "case_date photo_date date_of_photo", "photo_date"),
     _hinted_by(
         "biopsy_date",
@@ -173,6 +175,8 @@ class Specimen:
     patient: str | None = None
     issuer: str | None = None  # empty for the clinic's own; None if the table does not say
     reported_on: date | None = None
+    name: str | None = None
+    birth_dates: frozenset[date] = frozenset()  # two if the order of day and month is not known
     place: Place = _NOT_GIVEN
     case_date: date | None = None
     biopsy_date: date | None = None
@@ -239,6 +243,8 @@ class LaboratorySheet:
             patient=patient_in(row, columns),
             issuer=(row.known_text(issuer) or "") if (issuer := columns.first(ISSUER.name)) else None,
             reported_on=self._date(row, "reported_on"),
+            name=name_in(row, columns),
+            birth_dates=frozenset(self._birth_dates(row)),
         )
         if specimen.case_id:  # which settles it, so an unknown site or a doubtful date need not stop the row
             with suppress(TableError):
@@ -261,6 +267,14 @@ class LaboratorySheet:
                     is_whole = any(word in cell.casefold() for word in ("breslow", "margin", "excis"))
                     said.append(cell if is_whole else f"{subject} {cell}{unit}")
         return said
+
+    def _birth_dates(self, row: Row) -> Iterator[date]:
+        """They only confirm the identifier, so one that cannot be read does not stop the row."""
+        for column in self.columns.of(BIRTH_DATE.name):
+            known = row.table.date_order(column)
+            for order in (known,) if known else get_args(DateOrder):
+                with suppress(ValueError):
+                    yield read_date(row.text(column) or "", order)
 
     def _date(self, row: Row, field: str) -> date | None:
         return next(filter(None, map(row.date, self.columns.of(field))), None)

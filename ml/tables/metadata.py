@@ -114,11 +114,14 @@ class PresentationReader:
             raise row.error("The date is in the future.", self._columns.first("birth_date"))
         return born
 
+    def photo_date(self, row: Row) -> date | None:
+        taken = row.agreed(self._columns.of("photo_date"), row.date)
+        return taken and min(taken, today())
+
     def _age(self, row: Row) -> int | None:
         age = self._stated_age(row)
         if born := self.birth_date(row):
-            taken = row.agreed(self._columns.of("photo_date"), row.date) or today()
-            reckoned = age_on(min(taken, today()), born)
+            reckoned = age_on(self.photo_date(row) or today(), born)
             # An age may be from an earlier day, but not from a later one.
             if age is not None and age > reckoned + 1 and not self._is_approximate(row, age, reckoned):
                 raise row.error(f"This contradicts the age, {age}.", self._columns.first("birth_date"))

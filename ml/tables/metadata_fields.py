@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from ml.schemas.presentation import Concern
 from ml.tables.ages import UNITS
 from ml.tables.columns import Field, mostly, words_of
-from ml.tables.identifiers import EXTERNAL_ID, ISSUER, PATIENT
+from ml.tables.identifiers import BIRTH_DATE, EXTERNAL_ID, ISSUER, NAME, PATIENT
 from ml.tables.site_columns import SIDE, SITE
 from ml.tables.spelling import normalise
 from ml.tables.table import Table
@@ -97,11 +97,7 @@ FIELDS = (
         resembles=lambda _table, column, is_read: not is_read and looks_like_age(column),
     ),
     *(_age_field(name, unit) for name, unit in AGE_FIELDS.items() if unit),
-    Field(
-        "birth_date",
-        "Date of birth",
-        ("birth_date", "date_of_birth", "dob", "d_o_b", "birthdate", "patient_birth_date", "patient_dob"),
-    ),
+    BIRTH_DATE,
     Field("photo_date", "Date of the photo", ("photo_date", "image_date", "date_taken", "acquisition_date")),
     _field("sex", "Sex", "sex", "gender", "patient_sex"),
     # MILK10k's skin_tone_class is another scale.
@@ -123,4 +119,4 @@ FIELDS = (
     *(_field(finding.name, finding.label, finding.name, normalise(finding.label)) for finding in FINDINGS),
 )
 # A batch files its images as cases, so its table may say whose they are.
-BATCH_FIELDS = (*FIELDS, PATIENT, ISSUER, SIDE, EXTERNAL_ID)
+BATCH_FIELDS = (*FIELDS, PATIENT, ISSUER, NAME, SIDE, EXTERNAL_ID)

@@ -19,7 +19,11 @@ def test_a_clinician_imports_a_file_and_settles_what_is_left(page_as, clinic, tm
     expect(page.get_by_text("This file needs your help")).to_be_visible()
     check_page(page)
 
-    rows = ["A-17,left back,Mole,Compound naevus,7", "A-18,chest,Mole,Melanoma?,7", "A-91,back,BCC,Nodular BCC,7"]
+    rows = [
+        "A-17,left back,Mole,Compound naevus,7",
+        "A-18,chest,Mole,Melanoma?,7",
+        "A-91,back,BCC,Nodular BCC,7",
+    ]
     table.write_text(header + "\n".join(rows))
     os.utime(table, (0, 86400))
     press(page, "Import")

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import date
 
 from pydantic import ValidationError
 
@@ -14,13 +13,15 @@ from app.chart.schemas.entries import NewCase
 from app.features.batches.contents import Upload, tidy_name
 from app.platform.clinic import Clinic
 from app.platform.errors import Invalid
+from ml.tables.ages import age_on
 from ml.tables.columns import LEAVE_OUT, Choices, Columns, read_columns
-from ml.tables.identifiers import EXTERNAL_ID, ISSUER, PATIENT, patient_in
+from ml.tables.identifiers import EXTERNAL_ID, ISSUER, PATIENT, name_in, patient_in
 from ml.tables.image_names import image_id_of
 from ml.tables.metadata import PresentationReader
 from ml.tables.metadata_fields import BATCH_FIELDS
 from ml.tables.reader import Row, TableError
 from ml.tables.site_columns import place_in
+from ml.tables.spelling import today
 
 ROWS_LISTED = 1000  # of those with no image; the rest are only counted
 _DEEPEST_PATH = 8
@@ -34,7 +35,6 @@ class Entry:
     new: NewCase | None = None
     error: str | None = None
     patient: tuple[str, str | None] | None = None  # identifier and issuer
-    birth_date: date | None = None
     site: str = ""  # in the table's own words
 
 
@@ -143,8 +143,15 @@ class _EntryReader:
             fields["patient"] |= identity
             fields["lesion"]["side"] = place_in(row, self._columns).side
             fields["external_id"] = row.agreed(self._columns.of(EXTERNAL_ID.name), row.known_text)
-            new, born = self._validated(row, fields), self._presentations.birth_date(row)
-            return Entry(row.line, new=new, patient=patient, birth_date=born, site=site)
+            if identity:
+                fields["patient"]["name"] = name_in(row, self._columns)
+            born = self._presentations.birth_date(row)
+            with suppress(TableError):  # if the age rested on it, the row has failed already
+                fields["taken_on"] = self._presentations.photo_date(row)
+            # A rounded age, or one from an earlier day, stands without the birth date that it does not fit.
+            if born and age_on(fields.get("taken_on") or today(), born) - fields["patient"]["age"] <= 1:
+                fields["patient"]["birth_date"] = born
+            return Entry(row.line, new=self._validated(row, fields), patient=patient, site=site)
         except TableError as error:
             return Entry(row.line, error=error.message.replace("\0", " "), patient=patient, site=site)
 

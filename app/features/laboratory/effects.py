@@ -7,7 +7,7 @@ from app.chart.models import Histology
 from app.chart.rules.specimens import answered_by
 from app.chart.schemas.histology import HistologyReport
 from app.features.laboratory.matching import Mismatch
-from app.features.laboratory.records import Recorded, Visit, first_day, last_day
+from app.features.laboratory.records import Candidate, Recorded, first_day, last_day
 from app.features.laboratory.schemas import Effect
 from ml.tables.laboratory import Specimen
 
@@ -16,17 +16,17 @@ MAY_BE_NEW = "This result is on record, but another specimen is awaited, and no 
 
 class Decision(NamedTuple):
     effect: Effect
-    visit: Visit
+    case: Candidate
     result: Recorded | None = None  # the one that it repeats or amends
 
 
 def decide(
-    report: HistologyReport, specimen: Specimen, visit: Visit, lesion: list[Visit], *, amend: bool
+    report: HistologyReport, specimen: Specimen, case: Candidate, lesion: list[Candidate], *, amend: bool
 ) -> Decision:
     """Raises Mismatch if the case has another result, or if the row may be either an old one or a new one."""
     names_its_case = specimen.case_id or specimen.external_id or specimen.case_date
-    searched = [visit] if names_its_case else [visit, *(other for other in lesion if other is not visit)]
-    awaited_since = _awaited_since(specimen, visit, lesion)
+    searched = [case] if names_its_case else [case, *(other for other in lesion if other is not case)]
+    awaited_since = _awaited_since(specimen, case, lesion)
     for each in searched:
         for result in reversed(each.standing):
             if holds(result, report, specimen):
@@ -37,25 +37,30 @@ def decide(
         for result in each.results:
             if holds(result, report, specimen):
                 return Decision(Effect.CORRECTED_SINCE, each, result)
-    if not (standing := visit.standing) or (awaited_since and not amend):
-        return Decision(Effect.ADDED, visit)
+    if not (standing := case.standing) or (awaited_since and not amend):
+        return Decision(Effect.ADDED, case)
     if not amend:
         same = standing[-1].diagnosis == report.diagnosis
         differs = "report date, depth, margin or note" if same else "diagnosis"
         raise Mismatch(f"The case has a result with another {differs}. To replace it, choose to amend.")
-    return Decision(Effect.AMENDED, visit, standing[-1])
+    return Decision(Effect.AMENDED, case, standing[-1])
 
 
 def decide_again(
-    report: HistologyReport | None, specimen: Specimen | None, visit: Visit, result: Recorded, *, amend: bool
+    report: HistologyReport | None,
+    specimen: Specimen | None,
+    case: Candidate,
+    result: Recorded,
+    *,
+    amend: bool,
 ) -> Decision:
     """For a row that an earlier import recorded as `result`."""
-    latest = next(each for each in reversed(visit.results) if each.specimen == result.specimen)
+    latest = next(each for each in reversed(case.results) if each.specimen == result.specimen)
     if latest is result or (report and holds(latest, report, specimen)):
-        return Decision(Effect.ALREADY_RECORDED, visit, latest)
+        return Decision(Effect.ALREADY_RECORDED, case, latest)
     if amend and report and latest.diagnosis:
-        return Decision(Effect.AMENDED, visit, latest)
-    return Decision(Effect.CORRECTED_SINCE, visit, result)
+        return Decision(Effect.AMENDED, case, latest)
+    return Decision(Effect.CORRECTED_SINCE, case, result)
 
 
 def holds(recorded: Recorded | Histology, new: HistologyReport, specimen: Specimen | None) -> bool:
@@ -75,9 +80,9 @@ def holds(recorded: Recorded | Histology, new: HistologyReport, specimen: Specim
     )
 
 
-def _awaited_since(specimen: Specimen, visit: Visit, lesion: list[Visit]) -> datetime | None:
+def _awaited_since(specimen: Specimen, case: Candidate, lesion: list[Candidate]) -> datetime | None:
     """When the biopsy was planned that this specimen would answer, unless it was taken before that."""
     awaited = [position for position, each in enumerate(lesion) if each.biopsy_planned_at]
-    position = answered_by(lesion.index(visit), awaited, is_first=not visit.standing)
+    position = answered_by(lesion.index(case), awaited, is_first=not case.standing)
     since = None if position is None else lesion[position].biopsy_planned_at
     return None if since and specimen.day and specimen.day < first_day(since) else since

@@ -134,23 +134,24 @@ def _report(clinic: Clinic, columns: ColumnsView, steps: Sequence[Step], *, dry_
 
 
 def _imported(step: Step, decision: Decision) -> ImportedRow:
-    entry, visit = step.entry, decision.visit
+    entry, case = step.entry, decision.case
     found = entry.report or decision.result
     return ImportedRow(
         row=entry.row.line,
-        patient_identifier=visit.identifier,
+        patient_identifier=case.identifier,
         site_in_file=entry.site,
         wording=entry.found.wording,
         diagnosis=found.diagnosis if found else None,
         invasion=found.invasion if found else None,
         breslow_mm=found.breslow_mm if found else None,
         margins=found.margins if found else None,
-        case_id=visit.id,
-        case_created_at=visit.created_at,
-        lesion_id=visit.lesion_id,
-        label=visit.label,
-        site=visit.site,
-        side=visit.side,
+        case_id=case.id,
+        case_created_at=case.created_at,
+        lesion_id=case.lesion_id,
+        lesion_number=case.number,
+        label=case.label,
+        site=case.site,
+        side=case.side,
         effect=decision.effect,
     )
 
@@ -164,6 +165,6 @@ def _unmatched(step: Step, earlier: dict[UUID, dict[str, object]]) -> UnmatchedR
             "row": entry.row.line,
             "id": known.id if known and stored else step.row_id,
             "status": known.status if known and stored else RowStatus.WAITING,
-            "case_id": step.visit.id if step.visit else None,
+            "case_id": step.case.id if step.case else None,
         }
     )

@@ -15,9 +15,9 @@ from app.chart.loading import load_charts
 from app.chart.models import identity_key
 from app.chart.rules.state import CaseState
 from app.features.laboratory.effects import MAY_BE_NEW, Decision, decide, decide_again
-from app.features.laboratory.matching import Mismatch, visit_for
+from app.features.laboratory.matching import Mismatch, case_for
 from app.features.laboratory.models import LaboratoryRow, RowStatus, visible_rows
-from app.features.laboratory.records import Records, Visit, rows_with
+from app.features.laboratory.records import Candidate, Records, rows_with
 from app.features.laboratory.schemas import Effect, ImportOptions
 from app.features.laboratory.sheet import Entry
 from ml.tables.laboratory import Specimen
@@ -41,7 +41,7 @@ class Step:
 
     entry: Entry
     known: Known | None = None
-    visit: Visit | None = None
+    case: Candidate | None = None
     decision: Decision | None = None
     patient_key: str | None = None
     repeats: "Step | None" = None  # an earlier row of the file that says the same of the same case
@@ -77,7 +77,7 @@ def plan_import(
             step.leave_to_person(mismatch)
     for step in steps:
         if step.entry.row.line in held and (step.records or step.decision is None) and not step.known:
-            step.visit, step.entry.held = None, True
+            step.case, step.entry.held = None, True
             step.leave_to_person("Whoever imported the file left this row to be matched by hand.")
     _settle_rivals(steps)
     _check_amendments(session, [step for step in steps if _undoes_cancer(step)])
@@ -88,19 +88,19 @@ def plan_import(
 
 
 def decide_step(step: Step, records: Records, *, amend: bool) -> None:
-    """For a row that has its visit. Raises Mismatch."""
-    entry, known, visit = step.entry, step.known, step.visit
-    if visit is None:
+    """For a row that has its case. Raises Mismatch."""
+    entry, known, case = step.entry, step.known, step.case
+    if case is None:
         return
     if known and known.status is RowStatus.RECORDED:
-        result = next((each for each in visit.results if each.id == known.result_id), None)
+        result = next((each for each in case.results if each.id == known.result_id), None)
         step.decision = (
-            decide_again(entry.report, entry.specimen, visit, result, amend=amend)
+            decide_again(entry.report, entry.specimen, case, result, amend=amend)
             if result
-            else Decision(Effect.ALREADY_RECORDED, visit)
+            else Decision(Effect.ALREADY_RECORDED, case)
         )
     elif not known and entry.report and entry.specimen:
-        step.decision = decide(entry.report, entry.specimen, visit, records.lesion_of(visit), amend=amend)
+        step.decision = decide(entry.report, entry.specimen, case, records.lesion_of(case), amend=amend)
 
 
 def check_amendment(step: Step, state: CaseState) -> None:
@@ -131,10 +131,10 @@ def _match(step: Step, records: Records, file_sha256: str) -> None:
             step.known = None
             raise Mismatch(MAY_BE_NEW)
     if known is None:
-        step.visit = visit_for(records, specimen) if specimen else None
+        step.case = case_for(records, specimen) if specimen else None
     elif known.status is RowStatus.RECORDED:
-        step.visit = records.visits.get(known.case_id) if known.case_id else None
-        if step.visit is None:
+        step.case = records.cases.get(known.case_id) if known.case_id else None
+        if step.case is None:
             raise Mismatch("The row was recorded on a case that you cannot see.")
 
 
@@ -142,12 +142,12 @@ def _settle_rivals(steps: Sequence[Step]) -> None:
     """Rows that give one case different results all wait, so that a benign one never goes in alone."""
     by_case: dict[UUID, list[Step]] = defaultdict(list)
     for step in steps:
-        if step.visit and (step.records or step.decision is None):
-            by_case[step.visit.id].append(step)
+        if step.case and (step.records or step.decision is None):
+            by_case[step.case.id].append(step)
     for first, *others in by_case.values():
         if first.decision and all(other.records and _says_same(first.entry, other.entry) for other in others):
             for other in others:
-                other.repeats, other.decision = first, Decision(Effect.ALREADY_RECORDED, first.decision.visit)
+                other.repeats, other.decision = first, Decision(Effect.ALREADY_RECORDED, first.decision.case)
         elif others:
             for step, rival in ((first, others[0]), *((other, first) for other in others)):
                 step.leave_to_person(f"Row {rival.entry.row.line} gives the same case another result.")
@@ -171,9 +171,9 @@ def _undoes_cancer(step: Step) -> bool:
 
 def _check_amendments(session: Session, steps: Collection[Step]) -> None:
     for step in steps:
-        assert step.visit is not None
+        assert step.case is not None
         try:
-            check_amendment(step, load_charts(session, [step.visit.lesion_id]).derive()[step.visit.id])
+            check_amendment(step, load_charts(session, [step.case.lesion_id]).derive()[step.case.id])
         except Mismatch as mismatch:
             step.leave_to_person(mismatch)
 
@@ -185,6 +185,6 @@ def _patient_key(entry: Entry, records: Records) -> str | None:
         issuers = {issuer for _, issuer in records.patients_named(specimen)}
         issuer = issuers.pop() if specimen.issuer is None and len(issuers) == 1 else specimen.issuer
         return identity_key(specimen.patient, issuer)
-    owners = {(visit.identifier, visit.issuer) for visit in records.named_by(specimen)}
+    owners = {(case.identifier, case.issuer) for case in records.named_by(specimen)}
     identifier, issuer = owners.pop() if len(owners) == 1 else (None, None)
     return identity_key(identifier, issuer) if identifier else None

@@ -13,7 +13,9 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.access.accounts.actor import Actor
 from app.chart.access import visible_cases
+from app.chart.details import PatientDetails
 from app.chart.models import Case, Histology, Lesion, Patient, search_key
+from app.chart.registry import patients_by_identifier
 from ml.tables.laboratory import Specimen
 from ml.vocabulary import Invasion, Margins, Pathology, Side, Site
 
@@ -36,9 +38,7 @@ class Recorded(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Visit:
-    """A case, which is one visit of a lesion."""
-
+class Candidate:
     id: UUID
     created_at: datetime
     updated_at: datetime
@@ -48,6 +48,7 @@ class Visit:
     site: Site | None
     side: Side | None
     label: str | None
+    number: int | None
     patient_id: UUID | None
     identifier: str | None
     issuer: str | None
@@ -86,14 +87,14 @@ def rows_with(
 
 
 class Records:
-    """The visits that the actor may see, of each lesion that a specimen or one of the case ids names."""
+    """The cases that the actor may see, of each lesion that a specimen or one of the case ids names."""
 
     def __init__(
         self, session: Session, actor: Actor, specimens: Collection[Specimen], case_ids: Iterable[UUID] = ()
     ) -> None:
-        self._patients = _patients_by_identifier(
-            session, {each.patient for each in specimens if each.patient}
-        )
+        self._patients: dict[bytes, list[tuple[UUID, str]]] = {}
+        for identifiers in in_parts({each.patient for each in specimens if each.patient}, _SOUGHT_AT_A_TIME):
+            self._patients |= patients_by_identifier(session, identifiers)
         patient_ids = (patient_id for found in self._patients.values() for patient_id, _ in found)
         named = (
             (select(Case.lesion_id), Case.id, [*case_ids, *(each.case_id for each in specimens)]),
@@ -104,43 +105,35 @@ class Records:
         cases = visible_cases(actor).join(Lesion).outerjoin(Patient)
         facts = cases.with_only_columns(
             *(Case.id, Case.created_at, Case.updated_at, Case.external_id, Case.biopsy_planned_at),
-            *(Case.lesion_id, Lesion.site, Lesion.side, Lesion.label),
+            *(Case.lesion_id, Lesion.site, Lesion.side, Lesion.label, Lesion.number),
             *(Lesion.patient_id, Patient.identifier, Patient.issuer),
         )
-        visits = (Visit(*row) for row in rows_with(session, facts, Case.lesion_id, lesion_ids))
-        self.visits = {each.id: each for each in sorted(visits, key=lambda each: (each.created_at, each.id))}
+        found = (Candidate(*row) for row in rows_with(session, facts, Case.lesion_id, lesion_ids))
+        self.cases = {each.id: each for each in sorted(found, key=lambda each: (each.created_at, each.id))}
         results = select(*(getattr(Histology, name) for name in Recorded._fields)).order_by(Histology.number)
-        for result in map(Recorded._make, rows_with(session, results, Histology.case_id, self.visits)):
-            self.visits[result.case_id].results.append(result)
-        self._by: dict[object, list[Visit]] = defaultdict(list)
-        for visit in self.visits.values():
-            for key in filter(None, (visit.lesion_id, visit.patient_id, visit.external_id)):
-                self._by[key].append(visit)
+        for result in map(Recorded._make, rows_with(session, results, Histology.case_id, self.cases)):
+            self.cases[result.case_id].results.append(result)
+        described = any(each.name or each.birth_dates for each in specimens)
+        owners = (each.patient_id for each in self.cases.values() if described)
+        details = rows_with(session, select(Patient.id, Patient.details), Patient.id, owners)
+        self.details: dict[UUID | None, PatientDetails] = {row.id: row.details for row in details}
+        self._by: dict[object, list[Candidate]] = defaultdict(list)
+        for case in self.cases.values():
+            for key in filter(None, (case.lesion_id, case.patient_id, case.external_id)):
+                self._by[key].append(case)
 
-    def lesion_of(self, visit: Visit) -> list[Visit]:
-        return self._by[visit.lesion_id]
+    def lesion_of(self, case: Candidate) -> list[Candidate]:
+        return self._by[case.lesion_id]
 
     def patients_named(self, specimen: Specimen) -> list[tuple[UUID, str]]:
         """Each with the issuer under which they have the identifier, whichever issuer the row gives."""
         return self._patients.get(search_key(specimen.patient), []) if specimen.patient else []
 
-    def named_by(self, specimen: Specimen) -> list[Visit]:
-        """By the most exact name that the row gives. A lesion's visits come oldest first."""
+    def named_by(self, specimen: Specimen) -> list[Candidate]:
+        """By the most exact name that the row gives. A lesion's cases come oldest first."""
         if specimen.case_id:
-            return [visit] if (visit := self.visits.get(specimen.case_id)) else []
+            return [case] if (case := self.cases.get(specimen.case_id)) else []
         if specimen.external_id:
             return self._by.get(specimen.external_id, [])
         patient_ids = dict.fromkeys(patient_id for patient_id, _ in self.patients_named(specimen))
-        return [visit for patient_id in patient_ids for visit in self._by.get(patient_id, ())]
-
-
-def _patients_by_identifier(
-    session: Session, identifiers: Collection[str]
-) -> dict[bytes, list[tuple[UUID, str]]]:
-    found = defaultdict(list)
-    patients = select(Patient.search_key, Patient.id, Patient.issuer)
-    for key, patient_id, issuer in rows_with(
-        session, patients, Patient.search_key, map(search_key, identifiers)
-    ):
-        found[key].append((patient_id, issuer))
-    return found
+        return [case for patient_id in patient_ids for case in self._by.get(patient_id, ())]

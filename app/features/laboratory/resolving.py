@@ -14,7 +14,7 @@ from app.chart.changes import changing
 from app.chart.histology.results import add_checked_result
 from app.chart.schemas.histology import NewHistology
 from app.features.laboratory.effects import decide, holds
-from app.features.laboratory.matching import Mismatch, visit_for
+from app.features.laboratory.matching import Mismatch, case_for
 from app.features.laboratory.models import LaboratoryRow, RowStatus, Said, unmatched_rows
 from app.features.laboratory.records import Records
 from app.features.laboratory.schemas import Dismissal, Resolution, UnmatchedResult
@@ -58,11 +58,11 @@ def restore(clinic: Clinic, actor: Actor, *, result_id: UUID) -> None:
     with clinic.db.write() as session:
         row = find_row(session, actor, result_id, lock=True)
         if row.status is RowStatus.RECORDED and row.case_id:
-            visit = Records(session, actor, (), [row.case_id]).visits.get(row.case_id)
+            case = Records(session, actor, (), [row.case_id]).cases.get(row.case_id)
             specimens = (
-                {each.specimen for each in visit.results if each.id == row.result_id} if visit else set()
+                {each.specimen for each in case.results if each.id == row.result_id} if case else set()
             )
-            if visit is None or any(each.specimen in specimens for each in visit.standing):
+            if case is None or any(each.specimen in specimens for each in case.standing):
                 raise Conflict("This result stands on its case. Withdraw it there first.", code="recorded")
             row.result_id = row.remembered_at = None
             assert row.said is not None
@@ -136,11 +136,11 @@ def _case_that_fits(clinic: Clinic, actor: Actor, said: Said, new: Resolution) -
     assert said.specimen is not None and said.reading is not None
     with clinic.db.read() as session:
         records = Records(session, actor, [said.specimen])
-    visit = visit_for(records, said.specimen)
+    case = case_for(records, said.specimen)
     if new.amend or new.new_specimen:
-        return visit.id
+        return case.id
     report = report_of(said.reading, wording=said.wording, note=said.note, specimen=said.specimen)
-    return decide(report, said.specimen, visit, records.lesion_of(visit), amend=False).visit.id
+    return decide(report, said.specimen, case, records.lesion_of(case), amend=False).case.id
 
 
 def _update(

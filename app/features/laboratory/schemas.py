@@ -60,6 +60,7 @@ class ImportedRow(RowView):
     case_id: UUID
     case_created_at: Instant
     lesion_id: UUID
+    lesion_number: int | None
     label: str | None
     site: Site | None
     side: Side | None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from pydantic import TypeAdapter
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
@@ -14,8 +14,9 @@ from app.access.audit.trail import audit
 from app.chart.access import find_case
 from app.chart.models import Case, identity_key
 from app.chart.reading import show_cases
+from app.chart.registry import records_of
 from app.chart.schemas.cases import CaseView
-from app.features.laboratory.matching import Mismatch, visit_for
+from app.features.laboratory.matching import Mismatch, case_for
 from app.features.laboratory.models import Gravity, LaboratoryRow, RowStatus, unmatched_rows
 from app.features.laboratory.records import Records
 from app.features.laboratory.schemas import (
@@ -79,9 +80,12 @@ def list_for_case(clinic: Clinic, actor: Actor, *, case_id: UUID) -> list[Unmatc
     """The waiting results that name this case's lesion or its patient."""
     with clinic.db.read() as session:
         lesion = find_case(session, actor, case_id).lesion
-        named = LaboratoryRow.case_id.in_(select(Case.id).where(Case.lesion_id == lesion.id))
+        named: ColumnElement[bool] = LaboratoryRow.case_id.in_(
+            select(Case.id).where(Case.lesion_id == lesion.id)
+        )
         if patient := lesion.patient:
-            named |= LaboratoryRow.patient_key == identity_key(patient.identifier, patient.issuer)
+            keys = [identity_key(each.identifier, each.issuer) for each in records_of(session, patient)]
+            named |= LaboratoryRow.patient_key.in_(keys)
         waiting = unmatched_rows(actor).where(named, (LaboratoryRow.status == RowStatus.WAITING).is_(True))
         rows = session.scalars(waiting.order_by(*_ORDER).limit(_SHOWN_AT_HOME)).all()
     return show_rows(clinic, actor, rows)
@@ -118,13 +122,13 @@ def find_candidates(clinic: Clinic, actor: Actor, *, result_id: UUID, search: st
         fitting = None
         with suppress(Mismatch):
             if specimen and not search and not row.said.held:
-                fitting = visit_for(records, specimen).id
-        visits = sorted(
-            records.visits.values(),
-            key=lambda visit: (visit.id == fitting, visit.biopsy_planned_at is not None, visit.created_at),
+                fitting = case_for(records, specimen).id
+        in_order = sorted(
+            records.cases.values(),
+            key=lambda case: (case.id == fitting, case.biopsy_planned_at is not None, case.created_at),
             reverse=True,
         )
-        ids = [visit.id for visit in visits[:_MOST_CANDIDATES]]
+        ids = [case.id for case in in_order[:_MOST_CANDIDATES]]
         cases = sorted(
             session.scalars(select(Case).where(Case.id.in_(ids))), key=lambda case: ids.index(case.id)
         )

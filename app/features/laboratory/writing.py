@@ -100,12 +100,12 @@ class Writer:
 
     def _record(self, steps: Sequence[Step]) -> None:
         with self._turn(len(steps)) as session:
-            change = Change(session, self._actor, lesions_of([step.visit.id for step in steps if step.visit]))
+            change = Change(session, self._actor, lesions_of([step.case.id for step in steps if step.case]))
             self._decide_again_if_changed(change, steps)
             rows = []
             for step in steps:
                 if step.decision and step.records and step.entry.report:
-                    state, amended = change.state_of(step.decision.visit.id), step.decision.result
+                    state, amended = change.state_of(step.decision.case.id), step.decision.result
                     specimens = (
                         each for each in state.facts.specimens if amended and each.result.id == amended.id
                     )
@@ -116,52 +116,52 @@ class Writer:
 
     def _decide_again_if_changed(self, change: Change, steps: Sequence[Step]) -> None:
         """Someone may have recorded a result, or moved or erased a case, since the rows were planned."""
-        planned = {step: step.visit for step in steps if step.visit}
+        planned = {step: step.case for step in steps if step.case}
         stale = {
-            step: visit
-            for step, visit in planned.items()
-            if visit.id not in change.cases or change.cases[visit.id].updated_at != visit.updated_at
+            step: case
+            for step, case in planned.items()
+            if case.id not in change.cases or change.cases[case.id].updated_at != case.updated_at
         }
         if not stale:
             return
-        records = Records(change.session, self._actor, (), [visit.id for visit in stale.values()])
-        for step, visit in stale.items():
+        records = Records(change.session, self._actor, (), [case.id for case in stale.values()])
+        for step, case in stale.items():
             try:
-                step.visit = records.visits.get(visit.id)
-                if step.visit is None:
+                step.case = records.cases.get(case.id)
+                if step.case is None:
                     raise Mismatch(_ERASED)
-                if step.visit.lesion_id != visit.lesion_id:
+                if step.case.lesion_id != case.lesion_id:
                     raise Mismatch("The case has just been moved to another lesion.")
                 decide_step(step, records, amend=self._options.amend)
                 if step.decision and step.decision.effect is Effect.AMENDED:
-                    check_amendment(step, change.state_of(visit.id))
+                    check_amendment(step, change.state_of(case.id))
             except Mismatch as mismatch:
                 step.leave_to_person(mismatch)
 
     def _keep(self, steps: Sequence[Step]) -> None:
         """The rows that record nothing: those that the chart already holds, and those that must wait."""
         with self._turn(len(steps)) as session:
-            visits = {step: step.decision.visit if step.decision else step.visit for step in steps}
-            case_ids = [visit.id for visit in visits.values() if visit]
+            cases = {step: step.decision.case if step.decision else step.case for step in steps}
+            case_ids = [case.id for case in cases.values() if case]
             lock_lesions(session, lesions_of(case_ids))
             present = set(session.scalars(select(Case.id).where(Case.id.in_(case_ids))))
             rows = [
                 self._known(step, step.decision) if step.decision else self._waiting(session, step)
-                for step, visit in visits.items()
-                if step.entry.mismatch != _ERASED and (visit is None or visit.id in present)
+                for step, case in cases.items()
+                if step.entry.mismatch != _ERASED and (case is None or case.id in present)
             ]
             self._insert(session, rows)
 
     def _known(self, step: Step, decision: Decision) -> dict[str, object]:
         return self._row(
-            step, RowStatus.RECORDED, decision.visit.id, decision.result.id if decision.result else None
+            step, RowStatus.RECORDED, decision.case.id, decision.result.id if decision.result else None
         )
 
     def _waiting(self, session: Session, step: Step) -> dict[str, object]:
         entry, step.row_id = step.entry, uuid4()
         question = entry.found.question if entry.doubt else None
         audit(session, self._actor, "unmatched_result.added", subject_id=step.row_id)
-        return self._row(step, RowStatus.WAITING, step.visit.id if step.visit else None, None) | {
+        return self._row(step, RowStatus.WAITING, step.case.id if step.case else None, None) | {
             "id": step.row_id,
             "patient_key": step.patient_key,
             "said": entry.said(),

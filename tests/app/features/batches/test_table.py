@@ -4,8 +4,6 @@ from app.features.batches.contents import Upload
 from app.features.batches.table import match_table
 from ml.tables.columns import read_columns
 from ml.tables.metadata_fields import BATCH_FIELDS
-from app.platform.errors import Invalid
-from ml.tables.columns import LEAVE_OUT
 
 
 def matched(table, *names):
@@ -66,5 +64,3 @@ def test_a_second_series_of_identifiers_is_neither_mixed_in_nor_dropped():
     both, second_only = matched("file,NHS No,Hospital No\n1,943,H1\n2,944,", "1.jpg", "2.jpg")
     assert both.patient == ("H1", None)
     assert 'but "NHS No" does' in second_only.error
-
-

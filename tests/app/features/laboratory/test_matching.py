@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.app.features.laboratory.sending import act, ago, keep, problems, recorded, send, waiting
+from tests.samples import new_case
 
 HEADER = "Hospital No,Specimen site,Report date,Diagnosis\n"
 
@@ -137,3 +138,19 @@ def test_a_file_saved_again_in_another_form_is_known(client, add):
     day = f"{ago(2):%d %b %Y}"
     again = keep(client, f"Dx;MRN;Site;Reported;Exported\nBCC;p9;Back;{day};1\nmelanoma;p1;Back;{day};2")
     assert ([row["effect"] for row in again["rows"]], len(waiting(client))) == (["already_recorded"], 1)
+
+
+def test_any_identifier_finds_the_patient_and_another_name_or_birth_date_waits(client):
+    nhs = {"identifier": "943 476", "issuer": "NHS"}
+    patient = {
+        "identifier": "P1",
+        "other_identifiers": [nhs],
+        "name": "Zoë O'Neill",
+        "birth_date": "1960-02-01",
+    }
+    case = new_case(client, {"patient": patient, "lesion": {"site": "trunk"}})
+    header = "NHS No,Surname,Forename,DOB,Site,Diagnosis\n943 476,"
+    for other in ("Smith,Zoe,01/02/1960", "O'Neill,Zoe,1960-01-02"):
+        assert "differs" in problems(send(client, f"{header}{other},back,BCC"))["row 2"]
+    (row,) = send(client, f"{header}O'NEILL,Zoe,01/02/1960,back,BCC").json()["rows"]
+    assert (row["case_id"], row["lesion_number"]) == (case["id"], 1)
