@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "import_flow"
-down_revision = "fuller_verdicts"
+down_revision = "visits"
 
 
 def upgrade() -> None:
