@@ -15,8 +15,9 @@ from app.api import audit as audit_api
 from app.api import batches as batches_api
 from app.api import care as care_api
 from app.api import cases as cases_api
+from app.api import cds_hooks, description, health
 from app.api import dashboard as dashboard_api
-from app.api import description, health
+from app.api import ehrs as ehrs_api
 from app.api import erasure as erasure_api
 from app.api import histology as histology_api
 from app.api import metrics as metrics_api
@@ -48,6 +49,8 @@ from app.pages import batches as batches_pages
 from app.pages import care as care_pages
 from app.pages import cases as cases_pages
 from app.pages import dashboard as dashboard_pages
+from app.pages import ehr_launch
+from app.pages import ehrs as ehrs_pages
 from app.pages import erasure as erasure_pages
 from app.pages import histology as histology_pages
 from app.pages import models as models_pages
@@ -84,6 +87,9 @@ ROUTERS = (
     batches_api.router,
     smart_api.router,
     smart_api.oauth_router,
+    ehrs_api.router,
+    ehrs_api.keys_router,
+    cds_hooks.router,
     fhir_api.router,
     metrics_api.router,
     health.router,
@@ -105,6 +111,8 @@ ROUTERS = (
     batches_pages.router,
     smart_pages.router,
     sso_pages.router,
+    ehrs_pages.router,
+    ehr_launch.router,
     api_docs_pages.router,
 )
 JOBS = (ASSESSING, DELIVERING)
@@ -117,7 +125,9 @@ CHORES = (
 )
 ERROR_RENDERERS: dict[str, Renderer] = {
     "/fhir": operation_outcome,
-    **dict.fromkeys(("/api/", "/health/", "/metrics", "/oauth/", "/.well-known/"), problem_response),
+    **dict.fromkeys(
+        ("/api/", "/health/", "/metrics", "/oauth/", "/.well-known/", "/cds-services"), problem_response
+    ),
     "": error_page,
 }
 

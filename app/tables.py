@@ -2,6 +2,7 @@
 
 import app.access.accounts.models
 import app.access.audit.models
+import app.access.ehr.models
 import app.access.smart.models
 import app.chart.column_choices
 import app.chart.models

@@ -13,14 +13,13 @@ from app.access.smart.schemas import (
     SmartConfiguration,
     TokenRefusal,
 )
-from app.access.smart.signatures import ALGORITHMS, InvalidClient
+from app.access.smart.signatures import ALGORITHMS, ASSERTION_TYPE, InvalidClient
 from app.http.dependencies import ThisClinic
 from app.http.permissions import PUBLIC, SIGNED_BODY, Admin
 from app.http.routing import api_router
 from app.http.urls import TOKEN_PATH, public_url
 
 _GRANT_TYPE = "client_credentials"
-_ASSERTION_TYPE = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
 _MAX_SCOPE_LENGTH = 2000
 router = api_router("SMART backend services")
 oauth_router = api_router("SMART backend services", prefix="")
@@ -75,7 +74,7 @@ def issue_token(
     request: Request,
     clinic: ThisClinic,
     grant_type: Annotated[str, Form(examples=[_GRANT_TYPE])] = "",
-    client_assertion_type: Annotated[str, Form(examples=[_ASSERTION_TYPE])] = "",
+    client_assertion_type: Annotated[str, Form(examples=[ASSERTION_TYPE])] = "",
     client_assertion: Annotated[str, Form(description="A JWT signed with RS384 or ES384.")] = "",
     scope: Annotated[str, Form(description="By default, all that the client is registered for.")] = "",
 ) -> Response:
@@ -83,8 +82,8 @@ def issue_token(
     if grant_type != _GRANT_TYPE:
         error = "unsupported_grant_type" if grant_type else "invalid_request"
         return _refuse(error, f"Send a form whose grant_type is {_GRANT_TYPE}.")
-    if client_assertion_type != _ASSERTION_TYPE:
-        return _refuse("invalid_client", f"client_assertion_type must be {_ASSERTION_TYPE}.")
+    if client_assertion_type != ASSERTION_TYPE:
+        return _refuse("invalid_client", f"client_assertion_type must be {ASSERTION_TYPE}.")
     if len(scope) > _MAX_SCOPE_LENGTH:
         return _refuse("invalid_scope", f"The scope is longer than {_MAX_SCOPE_LENGTH} characters.")
     audience = public_url(request, TOKEN_PATH)

@@ -4,19 +4,29 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, select
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, Text, and_, bindparam, func, or_, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from app.chart.models import Lesion, Patient, search_key
+from app.chart.models import Lesion, OwnSystem, Patient, search_key
 from app.platform.storage.tables import now
 
+
+def is_own(issuer: SQLColumnExpression[str]) -> ColumnElement[bool]:
+    return or_(issuer == "", issuer.in_(select(OwnSystem.system)))
+
+
+def is_issued_by(issuer: SQLColumnExpression[str]) -> ColumnElement[bool]:
+    return or_(Patient.issuer == issuer, and_(is_own(Patient.issuer), is_own(issuer)))
+
+
+_ISSUER = bindparam("issuer", type_=Text)
 MAIN_ID = func.coalesce(Patient.main_id, Patient.id, type_=Patient.id.type)
 # Letter case does not tell patients apart. Where two records differ in nothing else, the exact spelling wins.
 _FIND = (
     select(Patient)
-    .filter_by(search_key=bindparam("key"), issuer=bindparam("issuer"))
-    .order_by(Patient.identifier != bindparam("identifier"), Patient.created_at)
+    .where(Patient.search_key == bindparam("key"), is_issued_by(_ISSUER))
+    .order_by(Patient.issuer != _ISSUER, Patient.identifier != bindparam("identifier"), Patient.created_at)
     .limit(1)
 )
 _FIND_ID = _FIND.with_only_columns(MAIN_ID)
@@ -44,7 +54,8 @@ def find_or_add_patient(session: Session, *, identifier: str, issuer: str | None
     """Likewise."""
     connection = session.connection()
     while (patient := session.scalar(_FIND_AND_KEEP, _sought(identifier, issuer))) is None:
-        new = {"id": uuid4(), "created_at": now(), "identifier": identifier, "issuer": issuer or ""}
+        kept = issuer if issuer and not session.get(OwnSystem, issuer) else ""
+        new = {"id": uuid4(), "created_at": now(), "identifier": identifier, "issuer": kept}
         connection.execute(_ADD[connection.dialect.name], new)
     return patient
 

@@ -1,23 +1,28 @@
 import base64
 from typing import Annotated, Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Depends, Path, Request, Response
+from starlette.concurrency import run_in_threadpool
 
 from app.fhir.capability import capability_statement
 from app.fhir.elements import resource
 from app.fhir.example import BUNDLE
 from app.fhir.query import MAX_COUNT, SORTS, Query, Terms
+from app.fhir.report import PDF
 from app.fhir.resource_types import CODE_SYSTEM, RESOURCE_TYPES, CaseResourceType, ResourceType
 from app.fhir.responses import FHIR_PREFIX, MEDIA_TYPE, FhirResource, FhirResponse, base_url, searchset
 from app.fhir.search import read_binary, read_resource, search
-from app.fhir.submission import submit_bundle, transaction_response
+from app.fhir.submission import submit_bundle
 from app.http.dependencies import IdempotencyKey, ThisClinic
+from app.http.downloads import pdf_report
 from app.http.large_json import TAKES_ENCODED_IMAGE, media_type_of, read_json, spooled_body
 from app.http.permissions import PUBLIC, Clinician, SearchingClinician
 from app.http.routing import GuardedRoute
 from app.platform.errors import UnsupportedType
 
+_JPEG = "image/jpeg"
 _FORM = "application/x-www-form-urlencoded"
 _JSON_TYPES = (MEDIA_TYPE, "application/json")
 _RESOURCE = {"$ref": f"#/components/schemas/{FhirResource.__name__}"}
@@ -53,26 +58,31 @@ def read_capabilities(request: Request) -> Response:
 async def submit_transaction(
     clinic: ThisClinic, actor: Clinician, request: Request, idempotency_key: IdempotencyKey = None
 ) -> Response:
-    """One case as a transaction Bundle: a Media, and optionally a Patient and Observations. Safe to retry."""
+    """One case as a transaction Bundle: photos, a Patient, an order and Observations. Safe to retry."""
     if media_type_of(request) not in _JSON_TYPES:
         raise UnsupportedType(f"Send the Bundle as {MEDIA_TYPE}.")
-    async with spooled_body(request) as body:
-        case, bundle = await clinic.gate.run(
-            lambda: submit_bundle(clinic, actor, sent=read_json(body), idempotency_key=idempotency_key)
-        )
     base = base_url(request)
+    async with spooled_body(request) as body:
+        case, answer = await clinic.gate.run(
+            lambda: submit_bundle(
+                clinic, actor, sent=read_json(body), idempotency_key=idempotency_key, base=base
+            )
+        )
     location = {"Location": f"{base}/DiagnosticReport/{case.id}"}
-    return FhirResponse(transaction_response(base, case, bundle), headers=location)
+    return FhirResponse(answer, headers=location)
 
 
-@router.get("/Binary/{id}", responses={200: {"model": FhirResource, "content": {"image/jpeg": {}}}})
-def read_binary_image(clinic: ThisClinic, actor: Clinician, request: Request, id: UUID) -> Response:
-    """A Media's image as JPEG; or as a Binary resource, if `Accept` or `_format` asks for JSON."""
-    jpeg = read_binary(clinic, actor, image_id=id)
+@router.get("/Binary/{id}", responses={200: {"model": FhirResource, "content": {_JPEG: {}, PDF: {}}}})
+async def read_binary_content(clinic: ThisClinic, actor: Clinician, request: Request, id: UUID) -> Response:
+    """A Media's JPEG or a report's PDF; or a Binary resource, if `Accept` or `_format` asks for JSON."""
+    if jpeg := await run_in_threadpool(read_binary, clinic, actor, binary_id=id):
+        response = Response(jpeg, media_type=_JPEG)
+    else:
+        response = await pdf_report(clinic, actor, case_id=id, zone=ZoneInfo("UTC"))
     if "json" not in request.query_params.get("_format", request.headers.get("Accept", "")):
-        return Response(jpeg, media_type="image/jpeg")
-    data = base64.b64encode(jpeg).decode()
-    return FhirResponse({**resource("Binary", id, contentType="image/jpeg"), "data": data})
+        return response
+    data = base64.b64encode(response.body).decode()
+    return FhirResponse({**resource("Binary", id, contentType=response.media_type), "data": data})
 
 
 async def _terms(request: Request) -> Terms:

@@ -2,20 +2,21 @@
 
 from contextlib import suppress
 
-from app.fhir.incoming import Concept
-from app.fhir.terminology import SITE, SNOMED
+from app.features.ehr.elements import Concept
+from app.fhir.incoming import code_in
+from app.fhir.terminology import DICOM, SITE, SNOMED
 from ml.tables.sites import Place, coded_place, read_place
 
 _DICOM_SCHEMES = {
     SNOMED: "SCT",
-    "http://dicom.nema.org/resources/ontology/DCM": "DCM",
+    DICOM: "DCM",
     "http://purl.org/sig/ont/fma": "FMA",
 }
 
 
 def place_of(body_site: Concept) -> Place:
     """Everything understood in it, together. Raises ValueError rather than pass over a site."""
-    places = [read_place(body_site.code_in(SITE))] if body_site.codes_in(SITE.url) else []
+    places = [read_place(code_in(body_site, SITE))] if body_site.codes_in(SITE.url) else []
     for coding in body_site.coding:
         with suppress(ValueError):  # codings are translations of each other, so one is enough
             places.append(coded_place(_DICOM_SCHEMES.get(coding.system, ""), coding.code, coding.display))

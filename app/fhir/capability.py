@@ -24,7 +24,11 @@ def capability_statement(base: str) -> Json:
         "description": "Send an API key, or a token from SMART backend services, as a bearer token. "
         f"Discovery: {base}/.well-known/smart-configuration",
     }
-    binary = {"type": "Binary", "interaction": [{"code": "read"}], "documentation": "A Media's JPEG."}
+    binary = {
+        "type": "Binary",
+        "interaction": [{"code": "read"}],
+        "documentation": "A Media's JPEG, or a report's PDF.",
+    }
     return resource(
         "CapabilityStatement",
         "lesionwise",

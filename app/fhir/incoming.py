@@ -1,46 +1,24 @@
-"""A submitted Bundle. Standard elements that affect no result are ignored; unknown ones are refused."""
+"""A submitted Bundle. Standard elements that affect no result are passed over; unknown ones are refused."""
 
+import re
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field, StrictBool, model_validator
 
+from app.features.ehr.elements import Concept, Identifier, Person, Reference
 from app.fhir.terminology import CodeSystem
 from app.http.large_json import Base64File
-from app.platform.schemas import Label, Prose
+from app.platform.schemas import Prose
 from ml.schemas.presentation import InputModel
 
-
-class Coding(BaseModel):
-    system: str = ""
-    code: str = ""
-    display: str = ""
+_BOOKKEEPING = ("meta", "language", "text")  # not worth a word in the answer
 
 
-class Concept(BaseModel):
-    coding: list[Coding] = []
-    text: str = ""
-
-    def codes_in(self, system: str) -> set[str]:
-        return {coding.code for coding in self.coding if coding.system == system}
-
-    def code_in(self, system: CodeSystem) -> str:
-        codes = self.codes_in(system.url)
-        if len(codes) != 1 or not codes <= system.displays.keys():
-            raise ValueError(f"Give one code of {system.url}: {', '.join(system.displays)}.")
-        return codes.pop()
-
-
-class Identifier(BaseModel):
-    use: str = ""
-    type: Concept = Concept()
-    system: Label | None = None
-    value: Label
-    assigner: "Reference | None" = None
-
-
-class Reference(BaseModel):
-    reference: str | None = None
-    display: Label | None = None
+def code_in(concept: Concept, system: CodeSystem) -> str:
+    codes = concept.codes_in(system.url)
+    if len(codes) != 1 or not codes <= system.displays.keys():
+        raise ValueError(f"Give one code of {system.url}: {', '.join(system.displays)}.")
+    return codes.pop()
 
 
 class Quantity(InputModel):
@@ -51,8 +29,10 @@ class Quantity(InputModel):
 
 
 class Attachment(BaseModel):
+    contentType: str = ""
     data: Base64File | None = None
     url: str | None = None
+    creation: str | None = None
 
 
 class Note(BaseModel):
@@ -60,60 +40,95 @@ class Note(BaseModel):
 
 
 class IncomingResource(InputModel):
-    unused: ClassVar[str] = ""  # the elements to ignore, separated by white space
+    unused: ClassVar[str] = ""  # the elements to pass over, separated by white space
 
     id: str | None = None
+    passed_over: tuple[str, ...] = ()  # those of them that were sent
 
     @model_validator(mode="before")
     @classmethod
     def _drop_unused(cls, sent: Any) -> Any:
         if not isinstance(sent, dict):
             return sent
-        unused = {"meta", "language", "text", "extension", *cls.unused.split()}
-        return {name: sent[name] for name in sent if name not in unused and not name.startswith("_")}
+        names = [name for name in sent if name not in _BOOKKEEPING and not name.startswith("_")]
+        unused = [name for name in names if cls._is_unused(name)]
+        return {name: sent[name] for name in names if not cls._is_unused(name)} | {"passed_over": unused}
+
+    @classmethod
+    def _is_unused(cls, name: str) -> bool:
+        return name == "extension" or name in cls.unused.split()
 
 
-class Patient(IncomingResource):
-    unused = """active name telecom deceasedBoolean deceasedDateTime address maritalStatus photo contact link
+class Patient(IncomingResource, Person):
+    unused = """active telecom deceasedBoolean deceasedDateTime address maritalStatus photo contact link
         multipleBirthBoolean multipleBirthInteger communication generalPractitioner managingOrganization"""
 
     resourceType: Literal["Patient"]
-    identifier: tuple[Identifier, ...] = ()
-    gender: Literal["male", "female", "other", "unknown"] = "unknown"
-    birthDate: str | None = None
 
 
 class AboutPatient(IncomingResource):
     subject: Reference | None = None
 
 
+class Period(BaseModel):
+    start: str | None = None
+
+
 class Media(AboutPatient):
-    unused = """basedOn partOf type modality view encounter issued operator reasonCode deviceName device
-        height width frames duration note"""
+    unused = "basedOn partOf type encounter issued operator deviceName device height width frames duration"
 
     resourceType: Literal["Media"]
     status: Literal["completed"]
     identifier: tuple[Identifier, ...] = ()
+    modality: Concept = Concept()
+    view: Concept = Concept()
     createdDateTime: str | None = None
+    createdPeriod: Period = Period()
     bodySite: Concept | None = None
+    reasonCode: tuple[Concept, ...] = ()
+    note: tuple[Note, ...] = ()
     content: Attachment
 
 
+class Content(BaseModel):
+    attachment: Attachment
+
+
+class DocumentReference(AboutPatient):
+    """A photo, as some EHRs send one; or a document, which is not read."""
+
+    unused = """masterIdentifier docStatus category date author authenticator custodian relatesTo description
+        securityLabel context"""
+
+    resourceType: Literal["DocumentReference"]
+    status: Literal["current"]
+    identifier: tuple[Identifier, ...] = ()
+    type: Concept = Concept()
+    content: tuple[Content, ...] = ()
+
+    @property
+    def photos(self) -> list[Attachment]:
+        attachments = (each.attachment for each in self.content)
+        return [each for each in attachments if re.match("image/|application/dicom", each.contentType, re.I)]
+
+
 class Binary(IncomingResource):
-    unused = "contentType securityContext"
+    unused = "securityContext"
 
     resourceType: Literal["Binary"]
+    contentType: str = ""
     data: Base64File
 
 
 class Observation(AboutPatient):
-    unused = """identifier basedOn partOf category focus encounter effectiveDateTime effectivePeriod note
+    unused = """identifier basedOn partOf category focus encounter effectiveDateTime effectivePeriod
         effectiveInstant issued performer interpretation method specimen device referenceRange derivedFrom"""
 
     resourceType: Literal["Observation"]
     status: Literal["registered", "preliminary", "final", "amended", "corrected"]
     code: Concept
     bodySite: Concept | None = None
+    note: tuple[Note, ...] = ()
     valueBoolean: StrictBool | None = None
     valueInteger: int | None = None
     valueQuantity: Quantity | None = None
@@ -122,11 +137,19 @@ class Observation(AboutPatient):
 
 
 class ServiceRequest(AboutPatient):
-    unused = """identifier intent priority category code encounter authoredOn requester reasonCode
-        reasonReference supportingInfo"""
+    unused = """instantiatesCanonical instantiatesUri basedOn replaces intent category code orderDetail
+        encounter occurrenceDateTime occurrencePeriod authoredOn requester performerType performer
+        locationCode locationReference reasonReference insurance supportingInfo patientInstruction
+        relevantHistory"""
 
     resourceType: Literal["ServiceRequest"]
     status: Literal["active"]
+    doNotPerform: Literal[False] = False
+    identifier: tuple[Identifier, ...] = ()
+    requisition: Identifier | None = None
+    priority: Literal["routine", "urgent", "asap", "stat"] | None = None
+    bodySite: tuple[Concept, ...] = ()
+    reasonCode: tuple[Concept, ...] = ()
     note: tuple[Note, ...] = ()
 
 
@@ -139,21 +162,69 @@ class DiagnosticReport(AboutPatient):
     identifier: tuple[Identifier, ...] = ()
 
 
-class EntryRequest(BaseModel):
+class Surrounding(AboutPatient):
+    """Who, where and when, which change no result. Only its subject is checked."""
+
+    resourceType: Literal[
+        "Appointment",
+        "Coverage",
+        "Device",
+        "Encounter",
+        "Endpoint",
+        "HealthcareService",
+        "Location",
+        "Organization",
+        "Practitioner",
+        "PractitionerRole",
+        "Provenance",
+        "RelatedPerson",
+    ]
+
+    @classmethod
+    def _is_unused(cls, name: str) -> bool:
+        return name not in ("resourceType", "id", "subject")
+
+
+class EntryRequest(IncomingResource):
+    """Conditions on a version are unknown elements, since nothing here has versions."""
+
     method: Literal["POST", "PUT"]
+    url: str = ""
+    ifNoneExist: str | None = None
 
 
 class Entry(BaseModel):
     fullUrl: str | None = None
-    request: EntryRequest | None = None
+    request: EntryRequest = EntryRequest(method="POST")
     resource: Annotated[
-        Patient | Media | Binary | Observation | ServiceRequest | DiagnosticReport,
+        Patient
+        | Media
+        | DocumentReference
+        | Binary
+        | Observation
+        | ServiceRequest
+        | DiagnosticReport
+        | Surrounding,
         Field(discriminator="resourceType"),
     ]
 
+    @property
+    def target(self) -> str | None:
+        """What a conditional create or an update names: `Type?search` or `Type/id`."""
+        kind, request = self.resource.resourceType, self.request
+        if request.ifNoneExist:
+            return f"{kind}?{re.sub(r'^[^=?]*[?]', '', request.ifNoneExist)}"
+        if request.method == "PUT" and (named := re.search(rf"\b{kind}[/?].+", request.url)):
+            return named[0]
+        return f"{kind}/{self.resource.id}" if request.method == "PUT" and self.resource.id else None
+
     def is_named_by(self, address: str | None) -> bool:
         relative = self.resource.id and f"{self.resource.resourceType}/{self.resource.id}"
-        return address is not None and address in (self.fullUrl, relative)
+        if address is None:
+            return False
+        return address in (self.fullUrl, relative, self.target) or (self.fullUrl or "").endswith(
+            f"/{address}"
+        )
 
 
 class Bundle(IncomingResource):

@@ -18,6 +18,7 @@ from app.fhir.terminology import (
     FACT,
     FACT_VALUES,
     FINDING,
+    HISTORY,
     LOINC,
     LOINC_AGE,
     OUTCOME,
@@ -48,6 +49,9 @@ def entered_observations(case: CaseView) -> Iterator[Json]:
         if holds:
             yield _observation(case, CONCERN, name, valueBoolean=True)
     facts = {**dict(case.patient), **dict(case.lesion)}
+    for name in HISTORY.displays:
+        if facts[name] is not None:
+            yield _observation(case, HISTORY, name, valueBoolean=facts[name])
     for name in FACT.displays:
         if facts[name] is not None:
             yield _observation(case, FACT, name, **_fact(name, facts[name]))
@@ -113,7 +117,8 @@ def _conclusions(case: CaseView) -> Iterator[Json]:
     if case.referral and (verdict := case.referral.verdict):
         impression = verdict.diagnosis and {
             "code": RESULT.concept("impression"),
-            "valueCodeableConcept": diagnosis_concept(verdict.diagnosis, case.lesion.site),
+            "valueCodeableConcept": diagnosis_concept(verdict.diagnosis, case.lesion.site)
+            | {"text": verdict.impression},
         }
         yield _observation(
             case,
@@ -122,8 +127,11 @@ def _conclusions(case: CaseView) -> Iterator[Json]:
             issued=verdict.created_at,
             performer=[person(verdict.reviewer)],
             valueCodeableConcept=DECISION.concept(verdict.decision),
-            note=[{"text": _outdated(case, verdict)}, {"text": verdict.note}],
-            component=[impression],
+            note=[{"text": _outdated(case, verdict)}, {"text": verdict.advice}, {"text": verdict.note}],
+            component=[
+                impression,
+                verdict.due_on and {"code": RESULT.concept("due"), "valueDateTime": str(verdict.due_on)},
+            ],
         )
     if plan := case.plan:
         yield _observation(

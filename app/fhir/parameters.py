@@ -6,14 +6,15 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from sqlalchemy import and_, false, func, or_, select, true
+from sqlalchemy import and_, false, func, literal, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute
 
-from app.chart.models import Case, CaseImage, Lesion, Patient, Referral
+from app.chart.models import Case, CaseImage, Lesion, Patient, Referral, search_key
 from app.chart.reading import Condition, of_patients
+from app.chart.registry import is_issued_by
 from app.chart.terms import CaseStatus, Signoff
 from app.fhir.elements import URI_SYSTEM, Json
-from app.fhir.subjects import URI_PREFIXES
+from app.fhir.patients import URI_PREFIXES
 from app.fhir.terminology import EXTERNAL_ID
 from app.fhir.values import Token, compare_time, uuids
 
@@ -81,10 +82,12 @@ def _case_with_patient_identifier(values: list[str]) -> Condition:
     def issued_by(system: str | None) -> Condition:
         if system == "":
             return and_(*(func.substr(Patient.issuer, 1, len(uri)) != uri for uri in URI_PREFIXES))
-        return true() if system is None else Patient.issuer == system
+        return true() if system is None else is_issued_by(literal(system))
 
     tokens = _identifier_tokens(values)
-    return of_patients(or_(*(and_(Patient.identifier == code, issued_by(system)) for system, code in tokens)))
+    return of_patients(
+        or_(*(and_(Patient.search_key == search_key(code), issued_by(system)) for system, code in tokens))
+    )
 
 
 def by_time(column: InstrumentedAttribute[datetime], documentation: str) -> Parameter:

@@ -3,13 +3,15 @@
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.review import ReferralView
 from app.chart.terms import Urgency
-from app.fhir.elements import Json, person, reference, resource
+from app.fhir.elements import HL7_SYSTEMS, Json, concept, person, reference, resource
 from app.fhir.observations import observation_id
 from app.fhir.subjects import identifiers_of, meta_of, site_of, subject_of
-from app.fhir.terminology import DECISION, RESULT
+from app.fhir.terminology import DECISION, ORDER_NUMBER, RESULT
 
+_PLACER = concept(f"{HL7_SYSTEMS}/v2-0203", "PLAC", "Placer Identifier")
 # FHIR ranks `asap` above `urgent`.
 _PRIORITIES = {Urgency.URGENT: "asap", Urgency.SOON: "urgent", Urgency.ROUTINE: "routine"}
+URGENCIES = {"stat": Urgency.URGENT, **{priority: urgency for urgency, priority in _PRIORITIES.items()}}
 
 
 def referrals_of(case: CaseView) -> list[ReferralView]:
@@ -63,7 +65,10 @@ def _task(case: CaseView, referral: ReferralView) -> Json:
 def _order(case: CaseView, referral: ReferralView) -> Json:
     return {
         "meta": meta_of(case),
-        "identifier": identifiers_of(case),
+        "identifier": [
+            *identifiers_of(case),
+            case.order_number and {"type": _PLACER, "system": ORDER_NUMBER, "value": case.order_number},
+        ],
         "intent": "order",
         "priority": _PRIORITIES[referral.urgency],
         "code": RESULT.concept("referral"),

@@ -10,6 +10,8 @@ from app.fhir.referrals import referrals_of
 from app.fhir.subjects import assessed_media, device_of, identifiers_of, meta_of, subject_of
 from app.fhir.terminology import CASE_STATUS, DECISION, LOINC, OUTCOME, PLAN, RESULT, STANDING
 
+PDF = "application/pdf"
+
 
 def reports(case: CaseView) -> list[Json]:
     return [
@@ -38,6 +40,7 @@ def reports(case: CaseView) -> list[Json]:
             ],
             conclusion=_conclusion(case),
             conclusionCode=list(_conclusion_codes(case)),
+            presentedForm=[{"contentType": PDF, "url": f"Binary/{case.id}", "title": "Skin lesion report"}],
         )
     ]
 

@@ -15,6 +15,7 @@ from app.fhir import parameters as p
 from app.fhir import subjects
 from app.fhir.elements import Json
 from app.fhir.observations import observations
+from app.fhir.patients import patients
 from app.fhir.referrals import service_requests, tasks
 from app.fhir.report import reports, risk_assessments
 from app.fhir.terminology import CODE_SYSTEMS
@@ -81,9 +82,9 @@ _SUBJECT = dict.fromkeys(("patient", "subject"), "subject")
 
 PATIENT = CaseResourceType(
     "Patient",
-    "An identifier and sex. A quick case has an anonymous one.",
+    "Identifiers, name, birth date and sex. A quick case has an anonymous one.",
     {"_id": p.by_id(p.case_with_subject), "_lastUpdated": p.LAST_UPDATED, "identifier": p.PATIENT_IDENTIFIER},
-    subjects.patients,
+    patients,
     among=_newest_of_its_patient,
     one_per_case=True,
 )

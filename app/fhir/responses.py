@@ -22,6 +22,7 @@ _ISSUE_TYPES = {
     404: "not-found",
     405: "not-supported",
     409: "conflict",
+    412: "conflict",
     413: "too-long",
     415: "not-supported",
     429: "throttled",

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, func, literal, select, tuple_
+from sqlalchemy import Select, func, literal, or_, select, tuple_
 from sqlalchemy.orm import InstrumentedAttribute
 
 from app.access.accounts.actor import Actor
@@ -16,6 +16,7 @@ from app.chart.reading import audit_reads, cases_led_by, changed_cases, read_ima
 from app.chart.schemas.cases import CaseView
 from app.fhir.elements import Json, address_of
 from app.fhir.parameters import case_with_image
+from app.fhir.patients import with_records
 from app.fhir.query import MAX_COUNT, Position, Query
 from app.fhir.resource_types import (
     CASE_RESOURCE_TYPES,
@@ -47,12 +48,14 @@ def read_resource(clinic: Clinic, actor: Actor | None, *, kind: ResourceType, re
     raise NotFound(f"There is no such {kind.name}.")
 
 
-def read_binary(clinic: Clinic, actor: Actor, *, image_id: UUID) -> bytes:
+def read_binary(clinic: Clinic, actor: Actor, *, binary_id: UUID) -> bytes | None:
+    """The JPEG of the image with this id, or None if it is a case's id and so names its report."""
+    named = or_(Case.id == binary_id, case_with_image([str(binary_id)]))
     with clinic.db.read() as session:
-        case = session.scalar(cases_led_by(actor, [case_with_image([str(image_id)])], []))
+        case = session.scalar(cases_led_by(actor, [named], []))
     if case is None:
         raise NotFound("There is no such Binary.")
-    return read_image(clinic, actor, case_id=case.id, image_id=image_id)
+    return None if case.id == binary_id else read_image(clinic, actor, case_id=case.id, image_id=binary_id)
 
 
 def search(clinic: Clinic, actor: Actor | None, *, query: Query, action: str = "listed") -> SearchResult:
@@ -67,6 +70,8 @@ def search(clinic: Clinic, actor: Actor | None, *, query: Query, action: str = "
     cases = {case.id: case for case, _ in page}
     _audit(clinic, actor, kind, list(cases.values()), action)
     matches = [built for _, built in page]
+    if kind is PATIENT:
+        matches = with_records(clinic, actor, matches)
     wanted = {
         address
         for built in matches

@@ -1,4 +1,4 @@
-"""Who and what a case is about: its Patient and Media, and the Device that assessed it."""
+"""Who and what a case is about: its subject and Media, and the Device that assessed it."""
 
 import re
 from uuid import UUID
@@ -6,11 +6,9 @@ from uuid import UUID
 from app.chart.schemas.cases import CaseView
 from app.chart.terms import ImageKind
 from app.fhir.elements import HL7_SYSTEMS, MACHINE_MADE, Json, concept, reference, resource, uuid_identifier
-from app.fhir.terminology import EXTERNAL_ID, SITE, SNOMED
+from app.fhir.terminology import DERMOSCOPY, EXTERNAL_ID, SITE, SNOMED
 
-# An issuer that is a URI is an identifier's `system`. Any other is its assigner's name.
-URI_PREFIXES = ("http://", "https://", "urn:")
-_DERMOSCOPY = concept(SNOMED, "446078004", "Dermoscopic photography")
+_DERMOSCOPY = concept(SNOMED, DERMOSCOPY, "Dermoscopic photography")
 
 
 def meta_of(case: CaseView, *, machine_made: bool = False) -> Json:
@@ -23,26 +21,14 @@ def identifiers_of(case: CaseView) -> list[Json | None]:
 
 
 def subject_of(case: CaseView) -> Json:
-    return reference("Patient", _patient_id(case))
+    return reference("Patient", patient_id_of(case))
 
 
 def site_of(case: CaseView) -> Json | None:
     return SITE.concept(case.lesion.site) if case.lesion.site else None
 
 
-def patients(case: CaseView) -> list[Json]:
-    issuer = case.patient.issuer or ""
-    is_uri = issuer.startswith(URI_PREFIXES) and len(issuer.split()) == 1
-    source = {"system": issuer} if is_uri else {"assigner": {"display": issuer}}
-    identifier = {**source, "value": case.patient.identifier}
-    return [
-        resource(
-            "Patient", _patient_id(case), meta=meta_of(case), identifier=[identifier], gender=case.patient.sex
-        )
-    ]
-
-
-def _patient_id(case: CaseView) -> UUID:
+def patient_id_of(case: CaseView) -> UUID:
     """FHIR needs a subject, so a quick case gets an anonymous one, which its lesion's other cases share."""
     return case.patient.id or case.lesion.id
 
@@ -56,8 +42,9 @@ def media(case: CaseView) -> list[Json]:
             identifier=identifiers_of(case),
             status="completed",
             type=concept(f"{HL7_SYSTEMS}/media-type", "image", "Image"),
-            modality=_DERMOSCOPY if image.kind is ImageKind.DERMOSCOPIC else {"text": "Context photo"},
+            modality=_DERMOSCOPY if image.kind is ImageKind.DERMOSCOPIC else {"text": image.kind.label},
             subject=subject_of(case),
+            createdDateTime=image.taken_on and image.taken_on.isoformat(),
             issued=image.created_at,
             bodySite=site_of(case),
             content={"contentType": "image/jpeg", "url": f"Binary/{image.id}"},

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from app.chart.details import History
 from app.chart.terms import Action, CaseStatus, Decision, StandingCode
 from app.fhir.elements import Json, concept, resource
 from ml.schemas.assessment import Outcome
@@ -14,6 +15,9 @@ LOINC = "http://loinc.org"
 SNOMED = "http://snomed.info/sct"
 LOINC_AGE = "30525-0"
 EXTERNAL_ID = "urn:lesionwise:external-id"
+ORDER_NUMBER = "urn:lesionwise:order-number"
+DERMOSCOPY = "446078004"  # in SNOMED CT
+DICOM = "http://dicom.nema.org/resources/ontology/DCM"
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,11 @@ CONCERN = CodeSystem(
     "The clinician's own worry. Any of these rules out a likely benign outcome.",
     {name: str(concern.title) for name, concern in Concern.model_fields.items()},
 )
+HISTORY = CodeSystem(
+    "history",
+    "The patient's history. Immunosuppression or an earlier melanoma makes a referral more urgent.",
+    {name: str(each.title) for name, each in History.model_fields.items()},
+)
 FACT = CodeSystem(
     "fact",
     "What else is known of the patient and the lesion.",
@@ -91,6 +100,7 @@ RESULT = CodeSystem(
         "referral": "Expert review of a skin lesion",
         "verdict": "Expert's verdict",
         "impression": "Expert's impression",
+        "due": "When the expert's advice is due",
         "plan": "Clinician's plan",
         "recall": "When to see the lesion again",
         "histology": "Histology",
@@ -120,6 +130,6 @@ FACT_VALUES = {
     "geography": CodeSystem("geography", "Latitude, as the BCC network takes it.", _labels(Geography)),
 }
 CODE_SYSTEMS = (
-    *(FINDING, CONCERN, FACT, SITE, *FACT_VALUES.values()),
+    *(FINDING, CONCERN, HISTORY, FACT, SITE, *FACT_VALUES.values()),
     *(RESULT, DIAGNOSIS, OUTCOME, STANDING, CASE_STATUS, DECISION, PLAN),
 )

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.http.cookies import behind_tls
 from app.http.failures import FailureHandler
+from app.http.framing import adapt_to_launch
 from app.http.upload_limiter import Reservation, UploadLimiter
 from app.platform.logs import REQUEST_ID, describe_without_data
 from app.platform.metrics import count_request
@@ -55,6 +56,7 @@ class RequestMiddleware:
                 headers = MutableHeaders(scope=message)
                 for name, value in defaults.items():
                     headers.setdefault(name, value)
+                await adapt_to_launch(request, headers)
             await send(message)
 
         try:

@@ -51,7 +51,7 @@ class Permission:
 
     async def __call__(self, request: Request) -> Actor | None:
         """As a dependency, after `admit`: make the checks that need the body, and return the actor."""
-        admitted_by_key = self.role is not None and _bearer_token(request) is not None
+        admitted_by_key = self.role is not None and bearer_token(request) is not None
         if request.method not in _SAFE_METHODS and not (admitted_by_key or self.ignores_cookies):
             await check_csrf(request)
         if self.role is None:
@@ -78,14 +78,14 @@ class Permission:
 
 async def _identify_without_blocking(request: Request) -> Actor | None:
     # On SQLite, checking a token is a read that waits for nothing, and is quicker than going to a thread.
-    if clinic_of(request).db.is_sqlite and _bearer_token(request) is not None:
+    if clinic_of(request).db.is_sqlite and bearer_token(request) is not None:
         return identify(request)
     return await run_in_threadpool(identify, request)
 
 
 def identify(request: Request) -> Actor | None:
     clinic = clinic_of(request)
-    if (token := _bearer_token(request)) is not None:
+    if (token := bearer_token(request)) is not None:
         look_up = holder_of_token if token.startswith(TOKEN_PREFIX) else actor_for_key
         return look_up(clinic, token=token)
     if token := request.cookies.get(LOGIN_COOKIE):
@@ -93,7 +93,7 @@ def identify(request: Request) -> Actor | None:
     return None
 
 
-def _bearer_token(request: Request) -> str | None:
+def bearer_token(request: Request) -> str | None:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else None
 

@@ -1,10 +1,8 @@
 """The admin's page for SMART clients."""
 
-from typing import Any
 from uuid import UUID
 
 from fastapi import Request, Response
-from pydantic_core import from_json
 
 from app.access.smart import clients
 from app.access.smart.schemas import ClientKeys, NewClient
@@ -12,9 +10,8 @@ from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin
 from app.http.routing import page_router
 from app.http.urls import TOKEN_PATH, public_url
-from app.pages.web.forms import Fields, FormFields
+from app.pages.web.forms import FormFields
 from app.pages.web.responses import redirect, render
-from app.platform.errors import Invalid
 
 router = page_router()
 CLIENTS = "/admin/keys/clients"
@@ -33,7 +30,7 @@ def clients_page(request: Request, clinic: ThisClinic, _actor: Admin) -> Respons
 
 @router.post(CLIENTS)
 def register_client(request: Request, clinic: ThisClinic, actor: Admin, form: FormFields) -> Response:
-    clients.register_client(clinic, actor, new=form.parse(NewClient, jwks=_pasted_keys(form)))
+    clients.register_client(clinic, actor, new=form.parse(NewClient, jwks=form.json("jwks")))
     return redirect(request, CLIENTS, flash="Registered. Give the system its client id.")
 
 
@@ -41,7 +38,7 @@ def register_client(request: Request, clinic: ThisClinic, actor: Admin, form: Fo
 def replace_keys(
     request: Request, clinic: ThisClinic, actor: Admin, client_id: UUID, form: FormFields
 ) -> Response:
-    new = form.parse(ClientKeys, jwks=_pasted_keys(form))
+    new = form.parse(ClientKeys, jwks=form.json("jwks"))
     clients.replace_keys(clinic, actor, client_id=client_id, new=new)
     return redirect(request, CLIENTS, flash="The keys are replaced.")
 
@@ -50,10 +47,3 @@ def replace_keys(
 def revoke_client(request: Request, clinic: ThisClinic, actor: Admin, client_id: UUID) -> Response:
     clients.revoke_client(clinic, actor, client_id=client_id)
     return redirect(request, CLIENTS, flash="The client and its tokens are revoked.")
-
-
-def _pasted_keys(form: Fields) -> Any:
-    try:
-        return from_json(form.text("jwks").strip() or "null")
-    except ValueError as error:
-        raise Invalid(f"This is not JSON: {error}.", field="jwks") from None

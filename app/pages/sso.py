@@ -1,19 +1,20 @@
 """Single sign-on: the redirect to the provider, and the callback from it."""
 
-from dataclasses import asdict, fields
-from datetime import timedelta
-from secrets import compare_digest
-from urllib.parse import parse_qsl, urlencode
-
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
 from app.access.sso.logins import StaleSignOn, max_age, sign_in_as
 from app.access.sso.provider import AuthorizationRequest, Provider
-from app.http.cookies import set_cookie
 from app.http.dependencies import ThisClinic
-from app.http.logins import BROWSER_COOKIE, ThisCaller, safe_redirect_path, set_login_cookies
+from app.http.logins import (
+    BROWSER_COOKIE,
+    ThisCaller,
+    keep_attempt,
+    kept_attempt,
+    safe_redirect_path,
+    set_login_cookies,
+)
 from app.http.permissions import PUBLIC
 from app.http.routing import page_router
 from app.http.urls import public_url
@@ -24,7 +25,6 @@ from app.platform.errors import Forbidden, NotFound
 router = page_router()
 CALLBACK_PATH = "/login/sso/callback"
 _ATTEMPT_COOKIE = "lesionwise_sso_attempt"
-_ATTEMPT_LIFETIME = timedelta(minutes=15)
 
 
 @router.get("/login/sso", dependencies=[PUBLIC])
@@ -41,7 +41,8 @@ async def finish_sign_on(
     provider = _provider(request)
     if not code:
         raise Forbidden("The sign-on was cancelled, or the provider refused it.", code="sso_refused")
-    attempt = _attempt_of(request, state)
+    if (attempt := kept_attempt(request, _ATTEMPT_COOKIE, AuthorizationRequest, state)) is None:
+        raise Forbidden("This sign-on took too long or began elsewhere. Try again.", code="sso_expired")
     identity = await provider.identify(attempt, callback=public_url(request, CALLBACK_PATH), code=code)
     try:
         token = await run_in_threadpool(sign_in_as, clinic, identity, caller)
@@ -59,7 +60,7 @@ async def _to_provider(request: Request, clinic: Clinic, attempt: AuthorizationR
         attempt, callback=public_url(request, CALLBACK_PATH), max_age=max_age(clinic)
     )
     response = RedirectResponse(url, 303)
-    set_cookie(request, response, _ATTEMPT_COOKIE, urlencode(asdict(attempt)), lasts=_ATTEMPT_LIFETIME)
+    keep_attempt(request, response, _ATTEMPT_COOKIE, attempt)
     return response
 
 
@@ -68,11 +69,3 @@ def _provider(request: Request) -> Provider:
     if provider is None:
         raise NotFound("Single sign-on is not set up here.")
     return provider
-
-
-def _attempt_of(request: Request, state: str) -> AuthorizationRequest:
-    kept = dict(parse_qsl(request.cookies.get(_ATTEMPT_COOKIE, ""), keep_blank_values=True))
-    complete = kept.keys() == {field.name for field in fields(AuthorizationRequest)}
-    if not (complete and compare_digest(state.encode(), kept["state"].encode())):
-        raise Forbidden("This sign-on took too long or began elsewhere. Try again.", code="sso_expired")
-    return AuthorizationRequest(**kept)

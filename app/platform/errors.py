@@ -54,6 +54,11 @@ class Conflict(AppError):
     code = "conflict"
 
 
+class PreconditionFailed(AppError):
+    status = 412
+    code = "precondition_failed"
+
+
 class TooLarge(AppError):
     status = 413
     code = "too_large"

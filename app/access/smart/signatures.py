@@ -2,6 +2,7 @@
 
 import json
 import time
+from datetime import timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -10,7 +11,8 @@ from app.platform.errors import AppError
 from app.platform.outbound.sending import SendingFailed
 
 ALGORITHMS = ["RS384", "ES384"]
-MAX_ASSERTION_SECONDS = 300
+ASSERTION_TYPE = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
+_LONGEST_ASSERTION = timedelta(minutes=5)
 CLOCK_SKEW_SECONDS = 30
 _MAX_KEYS = 10
 _RSA_BITS = range(2048, 8193)
@@ -61,7 +63,14 @@ def claimed_client(assertion: str) -> UUID:
         raise InvalidClient("client_assertion must be a signed JWT whose iss is the client_id.") from None
 
 
-def verified_jti(assertion: str, *, keys: KeySource, audience: str, subject: str | None = None) -> str:
+def verified_jti(
+    assertion: str,
+    *,
+    keys: KeySource,
+    audience: str,
+    subject: str | None = None,
+    longest: timedelta = _LONGEST_ASSERTION,
+) -> str:
     from joserfc import jwt
     from joserfc.errors import JoseError
     from joserfc.jwk import KeySet
@@ -86,8 +95,8 @@ def verified_jti(assertion: str, *, keys: KeySource, audience: str, subject: str
         raise InvalidClient(f"{error.description}. The aud must be {audience}.") from None
     if subject and token.claims.get("sub") != subject:
         raise InvalidClient("The 'sub' must be the client_id.")
-    if token.claims["exp"] > time.time() + MAX_ASSERTION_SECONDS + CLOCK_SKEW_SECONDS:
-        raise InvalidClient("The assertion must expire within five minutes.")
+    if token.claims["exp"] > time.time() + longest.total_seconds() + CLOCK_SKEW_SECONDS:
+        raise InvalidClient(f"The token must expire within {longest.seconds // 60} minutes.")
     return ascii(token.claims["jti"])
 
 

@@ -11,6 +11,7 @@ from app.chart.access import visible_cases
 from app.chart.changes import Change
 from app.chart.locks import lesions_of
 from app.chart.models import Case, Lesion, Patient, search_key
+from app.chart.own_systems import own_systems
 from app.chart.patients.identity import add_identifiers, find_or_register
 from app.chart.pending_visits import mark_pending
 from app.chart.registry import new_lesion, records_of
@@ -35,7 +36,9 @@ def followed_lesion(
         records = records_of(session, lesion.patient) if lesion.patient else []
         keys = {search_key(each.identifier): each.issuer for each in named.identifiers}
         namesakes = [record for record in records if record.search_key in keys]
-        if not any(keys[record.search_key] in (None, record.issuer) for record in namesakes):
+        ours = {"", *own_systems(session)}
+        issuers = [{keys[record.search_key], record.issuer} for record in namesakes]
+        if not any(None in pair or len(pair) == 1 or pair <= ours for pair in issuers):
             raise _differs("patient.issuer" if namesakes else "patient.identifier")
     return lesion
 

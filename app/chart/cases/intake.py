@@ -1,6 +1,6 @@
 """From an upload to a stored and assessed case. Run these through the gate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from itertools import chain
 
@@ -11,7 +11,7 @@ from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
 from app.chart.cases.assessing import assess
 from app.chart.cases.filing import followed_lesion, refuse_contradiction
-from app.chart.cases.photos import check_same_patient, earlier_than_today, read_photo, storing_image
+from app.chart.cases.photos import Upload, check_same_patient, earlier_than_today, read_photo, storing_image
 from app.chart.cases.retries import Attempt, ByContent
 from app.chart.changes import Change
 from app.chart.details import LesionHistory
@@ -53,29 +53,42 @@ def create_case(
     image: bytes,
     new: NewCase,
     context_image: bytes | None = None,
+    further: Sequence[Upload] = (),
     idempotency_key: str | ByContent | None = None,
     on_stored: OnStored | None = None,
     scrutiny: Scrutiny = Scrutiny.BIRTH_DATE,
 ) -> CaseView:
     """Returns once the images and the rows are durable. A retry under the same key gives the same case.
 
+    Of the `further` photos, the dermoscopic ones are assessed too, and the most worrying view decides.
     `on_stored` adds the caller's own rows to the transaction that stores the case.
     A difference from the record that `scrutiny` lets through leaves a warning on the case.
     """
-    attempt = idempotency_key and Attempt.of(idempotency_key, image + (context_image or b""), new)
-    uploads = [(image, ImageKind.DERMOSCOPIC, "image")]
+    uploads = [Upload(image, ImageKind.DERMOSCOPIC, "image", new.taken_on), *further]
     if context_image is not None:
-        uploads.append((context_image, ImageKind.CONTEXT, "context_image"))
+        uploads.append(Upload(context_image, ImageKind.CONTEXT, "context_image"))
+    attempt = idempotency_key and Attempt.of(idempotency_key, b"".join(each.data for each in uploads), new)
+    views = [index for index, each in enumerate(uploads) if each.kind is ImageKind.DERMOSCOPIC]
 
     def create() -> CaseView:
         with ExitStack() as storing:
-            being_stored = [storing.enter_context(storing_image(clinic, *upload)) for upload in uploads]
-            assessment = assess_new(
-                clinic, actor, new, [photo for photo, _ in being_stored], scrutiny=scrutiny
-            )
+            being_stored = [
+                storing.enter_context(storing_image(clinic, each.data, each.kind, each.field))
+                for each in uploads
+            ]
+            photos = [photo for photo, _ in being_stored]
+            assessments = {
+                view: assess_new(
+                    clinic, actor, new, [photos[view], *photos[:view], *photos[view + 1 :]], scrutiny=scrutiny
+                )
+                for view in views
+            }
             images = [when_stored() for _, when_stored in being_stored]
+            for index, (upload, stored) in enumerate(zip(uploads, images, strict=True)):
+                stored.further_view = index in views[1:]
+                stored.taken_on = earlier_than_today(upload.taken_on or stored.taken_on)
             with clinic.db.write() as session:
-                change, case = _new_case(session, actor, new, images, assessment)
+                change, case = _new_case(session, actor, new, images, assessments)
                 if attempt:
                     case.idempotency_key, case.request_sha256 = attempt.key, attempt.request_sha256
                 sample_for_second_read(clinic, change, case)
@@ -136,7 +149,11 @@ def _lesion_followed(session: Session, actor: Actor, new: NewCase) -> Lesion | N
 
 
 def _new_case(
-    session: Session, actor: Actor, new: NewCase, images: list[CaseImage], assessment: CaseAssessment
+    session: Session,
+    actor: Actor,
+    new: NewCase,
+    images: list[CaseImage],
+    assessments: dict[int, CaseAssessment],
 ) -> tuple[Change, Case]:
     record = None if new.lesion.id else find_or_register(session, new.patient)
     followed = Lesion.id == new.lesion.id if new.lesion.id else None
@@ -156,15 +173,14 @@ def _new_case(
         **{facts.key: [] for facts in FACTS},
     )
     _add_to_record(change, record or lesion.patient, new.patient, case)
-    if new.taken_on:
-        images[0].taken_on = earlier_than_today(new.taken_on)
     for image in images:
         change.add(case.images, image)
-    change.add_assessment(case, assessment, images[0])
+    for view, assessment in assessments.items():
+        change.add_assessment(case, assessment, images[view])
     if new.impression:
         impression = Impression(author=author, diagnosis=new.impression, disagrees=False, note="")
         change.add(case.impressions, impression)
-    if assessment.entered.concern.asks_expert:
+    if assessments[0].entered.concern.asks_expert:
         request_review(change, case, question=new.question)
     return change, case
 

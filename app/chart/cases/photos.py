@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from typing import NamedTuple
 from uuid import uuid4
 
 from sqlalchemy.exc import IntegrityError
@@ -15,6 +16,13 @@ from app.platform.inference.known_facts import dicom_facts
 from app.platform.storage.tables import now
 from ml.photos.decode import MAX_BYTES, decode
 from ml.photos.photo import Photo, PhotoError
+
+
+class Upload(NamedTuple):
+    data: bytes
+    kind: ImageKind
+    field: str  # for errors
+    taken_on: date | None = None  # in place of the date in the file
 
 
 def read_photo(data: bytes, field: str = "image") -> Photo:

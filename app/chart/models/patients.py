@@ -69,6 +69,15 @@ class PatientStatement(AppendOnly):
     author: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
 
 
+class OwnSystem(Table):
+    """An issuer that stands for the clinic itself."""
+
+    __tablename__ = "own_systems"
+
+    system: Mapped[str] = mapped_column(primary_key=True)
+    position: Mapped[int]
+
+
 class NameWord(Table):
     """Derived, so that a search finds any word of a name through an index."""
 

@@ -36,7 +36,7 @@ _STAND_ALONE = (
     *("image_", "histology_", "plan_", "verdict_", "report_", "heat_map_"),
     *("impression_", "erasure_", "thresholds_", "bundle_", "password_", "audit_trail_"),
 )
-_ACRONYMS = {"fhir": "FHIR", "sso": "SSO", "smart": "SMART", "pdf": "PDF", "api": "API"}
+_ACRONYMS = {"ehr": "EHR", "fhir": "FHIR", "sso": "SSO", "smart": "SMART", "pdf": "PDF", "api": "API"}
 
 
 def in_words(action: str) -> str:

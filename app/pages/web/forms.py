@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, from_json
 from starlette.datastructures import ImmutableMultiDict, UploadFile
 
 from app.platform.errors import Invalid
@@ -29,6 +29,13 @@ class Fields:
         """Exactly as typed, which a password needs."""
         value = self.sent.get(name)
         return value if isinstance(value, str) else ""
+
+    def json(self, name: str) -> Any:
+        """What was pasted, or None."""
+        try:
+            return from_json(self.text(name).strip() or "null")
+        except ValueError as error:
+            raise Invalid(f"This is not JSON: {error}.", field=name) from None
 
     def file(self, name: str) -> UploadFile:
         if upload := self.optional_file(name):

@@ -27,6 +27,7 @@ LINKS = (
     Link("Model", "/admin/model", "sliders-horizontal", Role.ADMIN, "Admin"),
     Link("Users", "/admin/users", "user", Role.ADMIN, "Admin"),
     Link("Keys", "/admin/keys", "key-round", Role.ADMIN, "Admin"),
+    Link("EHRs", "/admin/ehrs", "plug", Role.ADMIN, "Admin"),
     Link("Webhooks", "/admin/webhooks", "webhook", Role.ADMIN, "Admin"),
     Link("Audit trail", "/admin/audit", "scroll-text", Role.ADMIN, "Admin"),
 )

@@ -96,6 +96,11 @@ def bundle_of(*resources, **elements):
     return {"resourceType": "Bundle", "type": "transaction", "entry": entry, **elements}
 
 
+def requesting(bundle, index, **request):
+    bundle["entry"][index]["request"] |= request
+    return bundle
+
+
 def submit(client, bundle, **headers):
     return client.post(
         "/fhir", content=json.dumps(bundle), headers={"Content-Type": "application/fhir+json", **headers}

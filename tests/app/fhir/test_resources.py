@@ -83,6 +83,9 @@ def test_every_resource_is_valid_and_every_reference_and_code_resolves(busy_clie
     }
     used = {tuple(each.values()) for each in elements if list(each) == ["system", "code", "display"]}
     assert {coding for coding in used if coding[0].startswith("urn:lesionwise")} <= published
+    [pdf] = searched["DiagnosticReport"][0]["presentedForm"]
+    assert client.get(f"/fhir/{pdf['url']}").content.startswith(b"%PDF")
+    assert read(client, pdf["url"], _format="json")["contentType"] == pdf["contentType"]
     for image in searched["Media"]:
         jpeg = client.get(f"/fhir/{image['content']['url']}").content
         assert jpeg.startswith(b"\xff\xd8")
@@ -195,7 +198,8 @@ def test_a_limited_key_finds_only_its_own_and_every_read_is_audited(api, clinic)
         assert theirs["id"] not in str(bundle) and "B-2" not in str(bundle)
         for hidden in set(found(other, kind)) - set(found(limited, kind)):
             valid(limited.get(f"/fhir/{kind}/{hidden}"), 404)
-    valid(limited.get(f"/fhir/Binary/{theirs['image_id']}"), 404)
+    for binary in ("image_id", "id"):
+        valid(limited.get(f"/fhir/Binary/{theirs[binary]}"), 404)
     assert read(limited, f"Patient/{own['patient']['id']}")["gender"] == "female"
     with clinic.db.read() as session:
         reads = select(AuditEvent).filter_by(actor_id=limited.actor.id)

@@ -63,7 +63,7 @@ def test_what_is_read_can_be_submitted_and_gives_the_same_assessment(api):
     assert second["findings"] == {
         name: value for name, value in first["findings"].items() if value is not None
     }
-    assert second["lesion"] | {"id": None} == first["lesion"] | {"id": None}
+    assert second["lesion"] | {"id": None} == first["lesion"] | {"id": None, "number": 2}
     assert second["referral"]["question"] == EVERYTHING["question"]
 
 
@@ -84,7 +84,7 @@ def test_an_ehrs_usual_spellings_are_understood(api):
         *("7", "urn:oid:1.2.3", 17, None)
     ]
     assert (case["findings"], case["lesion"]["size_mm"]) == ({"vessels": False}, 7)
-    assert "Doe" not in str(case)
+    assert (case["patient"]["name"], case["images"][0]["taken_on"]) == ("Doe", "2020-06-01")
 
 
 def test_a_patient_sent_without_a_birth_date_is_still_the_child_on_record(api):
@@ -143,7 +143,8 @@ def test_whatever_could_change_the_result_unseen_is_refused_at_its_place(api):
         assert outcome["issue"][0]["expression"] == [f"Bundle.entry[2].resource{place}"], outcome
     for bundle, place in [
         (bundle_of(vessels), "Bundle.entry"),
-        (bundle_of(media(), media()), "Bundle.entry"),
+        (bundle_of(*(media(b"%d" % number) for number in range(7))), "Bundle.entry"),
+        (bundle_of(media(), media(b"not an image")), "Bundle.entry[1].resource.content"),
         (bundle_of(media(), type="batch"), "Bundle.type"),
         (bundle_of(media(b"not an image")), "Bundle.entry[0].resource.content"),
         (bundle_of(media(content={"url": "Binary/elsewhere"})), "Bundle.entry[0].resource.content"),
@@ -173,6 +174,6 @@ def test_a_damaged_bundle_is_translated_or_refused_and_never_breaks(data):
     awkward = [None, "", "\0", "0001", "9999-12-31", -1, 10**400, 1e308, True, [], [None], {}, {"a": []}]
     damaged[data.draw(st.sampled_from(list(damaged)))] = data.draw(st.sampled_from(awkward))
     try:
-        assert Translation.of(parse_bundle(sent)).new_case()
+        assert Translation.of(parse_bundle(sent)).new_case([])
     except Invalid as refusal:
         assert refusal.fields

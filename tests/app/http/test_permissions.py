@@ -20,6 +20,12 @@ PUBLIC = {
     "/login/sso",
     "/login/sso/callback",
     "/oauth/token",
+    "/ehr/launch",
+    "/ehr/callback",
+    "/ehr/link",
+    "/.well-known/ehrs/{ehr_id}/jwks.json",
+    "/cds-services",
+    "/cds-services/lesionwise",  # asks for the EHR's own token
     "/.well-known/smart-configuration",
     "/fhir/.well-known/smart-configuration",
     "/metrics",  # asks for its own token
@@ -36,6 +42,7 @@ PUBLIC = {
 ROLE_BY_PATH = {
     r"/(queue|claim|verdicts?)\b": Role.REVIEWER,
     r"/(users|keys|clients|audit|admin|webhooks|erasure|thresholds|bundles?|training-data)\b": Role.ADMIN,
+    r"/v1/(ehrs|identifier-systems)\b": Role.ADMIN,
 }
 
 
@@ -109,7 +116,7 @@ def test_every_change_by_cookie_needs_the_csrf_token(app, browser_client):
     client = browser_client("admin")
     del client.headers[CSRF_HEADER]
     for _, method, path in calls(app):
-        if method != "GET" and path != TOKEN_PATH:
+        if method != "GET" and path not in (TOKEN_PATH, "/cds-services/lesionwise"):
             assert client.request(method, path).status_code == 403, (method, path)
 
 

@@ -1,0 +1,1 @@
+"""The EHRs that an admin has registered: how they and Lesionwise know each other, and their users."""

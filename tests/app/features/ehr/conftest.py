@@ -1,0 +1,1 @@
+from tests.ehr import ehr  # noqa: F401
