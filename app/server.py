@@ -19,6 +19,7 @@ from app.api import cds_hooks, description, health
 from app.api import dashboard as dashboard_api
 from app.api import ehrs as ehrs_api
 from app.api import erasure as erasure_api
+from app.api import follow_up as follow_up_api
 from app.api import histology as histology_api
 from app.api import metrics as metrics_api
 from app.api import models as models_api
@@ -35,6 +36,7 @@ from app.features.backup.sweep import sweep_orphans
 from app.features.batches.assessing import ASSESSING
 from app.features.batches.ending import prune_batches
 from app.features.erasure.leftovers import clear_leftovers
+from app.features.similar.indexing import INDEXING, keep_index
 from app.features.webhooks.delivering import DELIVERING, prune_deliveries
 from app.fhir import api as fhir_api
 from app.fhir.responses import operation_outcome
@@ -52,6 +54,7 @@ from app.pages import dashboard as dashboard_pages
 from app.pages import ehr_launch
 from app.pages import ehrs as ehrs_pages
 from app.pages import erasure as erasure_pages
+from app.pages import follow_up as follow_up_pages
 from app.pages import histology as histology_pages
 from app.pages import models as models_pages
 from app.pages import new_case as new_case_pages
@@ -78,6 +81,7 @@ ROUTERS = (
     phone_api.router,
     care_api.router,
     photos_api.router,
+    follow_up_api.router,
     histology_api.router,
     dashboard_api.router,
     audit_api.router,
@@ -102,6 +106,7 @@ ROUTERS = (
     patients_pages.router,
     patient_records_pages.router,
     care_pages.router,
+    follow_up_pages.router,
     histology_pages.router,
     dashboard_pages.router,
     audit_pages.router,
@@ -115,8 +120,9 @@ ROUTERS = (
     ehr_launch.router,
     api_docs_pages.router,
 )
-JOBS = (ASSESSING, DELIVERING)
+JOBS = (ASSESSING, DELIVERING, INDEXING)
 CHORES = (
+    Chore(keep_index),
     Chore(clear_leftovers),
     Chore(sweep_orphans, minute="*/10"),
     Chore(file_forgotten_photos, minute="*/10"),

@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-NAMES = ("uploads", "chart", "footprint", "fidelity", "training", "features", "scale")
+NAMES = ("uploads", "chart", "footprint", "fidelity", "training", "features", "follow_up", "scale")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

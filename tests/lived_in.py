@@ -20,6 +20,7 @@ from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
 from app.platform.storage.tables import now
 from app.server import create_app
 from app.tables import METADATA
+from tests.app.features.similar.arranging import index_all
 from tests.app.visiting import Visiting
 from tests.samples import PASSWORD, REFERRED, blank_picture, new_case
 from tests.scripted import picture_ending
@@ -88,6 +89,7 @@ def live_in(clinic):
     choices = {"columns": '{"Ref": "patient_identifier"}'}
     send("/histology/import?keep_unmatched=true", files=results, data=choices)
     send("/batches", files=[("files", ("waiting.jpg", blank_picture())), ("files", ("empty.jpg", b""))])
+    index_all(clinic)
 
     # A real bundle is far too large to keep among the tests.
     bundle_id, bundle = uuid4(), b"stands for a bundle"

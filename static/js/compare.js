@@ -8,8 +8,10 @@ function show(choice) {
   choice.closest(".film").scrollLeft = choice.labels[0].offsetLeft - pane.offsetLeft - pane.clientWidth / 3;
 }
 
-// A link may name the photo to open with.
-const named = document.querySelector(`.film input[value="${CSS.escape(location.hash.slice(1))}"]`);
-if (named) named.checked = true;
+// A link may name the photo to open with, or both.
+const films = document.querySelectorAll(".film");
+for (const [pane, id] of location.hash.slice(1).split(",").entries()) {
+  films[pane]?.querySelector(`input[value="${CSS.escape(id)}"]`)?.click();
+}
 document.querySelectorAll(".film input:checked").forEach(show);
 document.addEventListener("change", ({ target }) => target.matches(".film input") && show(target));

@@ -137,7 +137,7 @@ def test_answers_a_recall_and_its_follow_up(page_as, api, image_ending):
     assess(page)
     expect(page.get_by_text("41 y · Trunk")).to_be_visible()
     follow(page, "Compare")
-    first, second = page.locator(".viewer").all()
+    first, second = page.locator("#panes .viewer").all()
     first.get_by_role("button", name="Zoom in").click()
     expect(second.locator(".viewer-stage")).to_have_attribute("style", re.compile(r"scale\(1\.[1-9]"))
     page.get_by_role("radiogroup", name="Second photo").get_by_role("radio").first.check()

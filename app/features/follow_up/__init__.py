@@ -1,0 +1,1 @@
+"""Comparing the photos of one lesion over time."""
