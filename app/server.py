@@ -21,6 +21,7 @@ from app.api import ehrs as ehrs_api
 from app.api import erasure as erasure_api
 from app.api import follow_up as follow_up_api
 from app.api import histology as histology_api
+from app.api import letters as letters_api
 from app.api import metrics as metrics_api
 from app.api import models as models_api
 from app.api import patients as patients_api
@@ -56,6 +57,7 @@ from app.pages import ehrs as ehrs_pages
 from app.pages import erasure as erasure_pages
 from app.pages import follow_up as follow_up_pages
 from app.pages import histology as histology_pages
+from app.pages import letters as letters_pages
 from app.pages import models as models_pages
 from app.pages import new_case as new_case_pages
 from app.pages import patient_records as patient_records_pages
@@ -80,6 +82,7 @@ ROUTERS = (
     visits_api.router,
     phone_api.router,
     care_api.router,
+    letters_api.router,
     photos_api.router,
     follow_up_api.router,
     histology_api.router,
@@ -107,6 +110,7 @@ ROUTERS = (
     patient_records_pages.router,
     care_pages.router,
     follow_up_pages.router,
+    letters_pages.router,
     histology_pages.router,
     dashboard_pages.router,
     audit_pages.router,

@@ -56,13 +56,15 @@ def live_in(clinic):
     send(f"/ehrs/{ehr['id']}/links", {"ehr_user": "Practitioner/1", "user_id": str(user.id)})
     send("/identifier-systems", {"systems": ["urn:oid:1.2.3"]}, "PUT")
     send("/second-read", {"percent": 2.5}, "PUT")
+    send("/letterhead", {"name": "Hårbour Clinic", "contact": NOTE}, "PUT")
+    send("/training-data/basis", {"basis": NOTE}, "PUT")
     send("/queue/phrases", {"phrases": [NOTE]}, "PUT")
     send("/queue/preferences", {"blind": True}, "PUT")
     version = clinic.model.current().assessor.bundle.version
     send("/model/thresholds", {"thresholds": None, "bundle_version": version, "note": NOTE}, "PUT")
 
     entered = {
-        "patient": {"identifier": "Å-17", "age": 67, "sex": "male", "fitzpatrick": 2},
+        "patient": {"identifier": "Å-17", "name": "Åsa Ó", "age": 67, "sex": "male", "fitzpatrick": 2},
         "lesion": {"site": "head_neck", "size_mm": 6.5},
         "findings": {"arborizing_telangiectasia": True, "pigment_network": False},
     }

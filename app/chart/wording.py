@@ -11,8 +11,9 @@ from app.chart.schemas.cases import Standing, Tone
 from app.chart.schemas.results import ReasonView
 from app.chart.terms import Action, Need, StandingCode
 from ml.schemas.assessment import Outcome
-from ml.serving.decision import ADVICE, SUMMARIES
-from ml.vocabulary import Pathology
+from ml.serving.advice import ADVICE, advice_if_suspicious
+from ml.serving.decision import SUMMARIES
+from ml.vocabulary import CANCERS, Pathology
 
 _TONES: dict[StandingCode, Tone] = {
     StandingCode.CANCER_ON_HISTOLOGY: "danger",
@@ -21,6 +22,13 @@ _TONES: dict[StandingCode, Tone] = {
     StandingCode.RETAKE: "info",
     StandingCode.LIKELY_BENIGN: "good",
     StandingCode.BENIGN_ON_HISTOLOGY: "good",
+}
+_IF_CONFIRMED = {
+    Pathology.MEL: "Melanoma usually needs a wider excision, by its depth, and a specialist team's review.",
+    Pathology.SCC: "Check the margins, depth and differentiation, and examine the regional lymph nodes.",
+    Pathology.BCC: "Check the subtype and the margins before you decide on further treatment.",
+    Pathology.AKIEC: "If any is left, topical treatment, cryotherapy or curettage usually suffices.",
+    Pathology.OTHER_MALIGNANT: "Ask a specialist team for advice.",
 }
 _DOUBTS = {
     Doubt.FEAR: "Another case of this lesion has raised a fear of cancer that has no plan yet.",
@@ -152,7 +160,7 @@ def _advice(state: CaseState) -> Iterator[str]:
         if code is StandingCode.LIKELY_BENIGN:
             yield ADVICE[Outcome.LIKELY_BENIGN]
         elif case.unplanned_fears and code is StandingCode.SUSPICIOUS and rests_on is None:
-            yield ADVICE[Outcome.SUSPICIOUS]
+            yield _advice_on_fears(state)
         elif code.value == case.outcome.value and not sentences:
             yield ADVICE[case.outcome]
             return
@@ -177,6 +185,20 @@ def _after_withdrawal(state: CaseState) -> Iterator[str]:
         yield "Histology is outstanding."
     if state.evidence.recall_on:
         yield "The recall still stands."
+
+
+def _advice_on_fears(state: CaseState) -> str:
+    """A cancer that a person has named counts as fully as the model's likeliest."""
+    risks = dict.fromkeys(CANCERS, 0.0)
+    for source in (fear.source for fear in state.evidence.unplanned_fears):
+        for cancer in CANCERS:
+            risk = (
+                source.result.cancer_risks[cancer]
+                if isinstance(source, CaseAssessment)
+                else source.diagnosis == cancer
+            )
+            risks[cancer] = max(risks[cancer], risk)
+    return advice_if_suspicious(risks) if any(risks.values()) else ADVICE[Outcome.SUSPICIOUS]
 
 
 def _decisions(state: CaseState) -> Iterator[str]:
@@ -204,6 +226,8 @@ def _after_histology(state: CaseState, specimen: Specimen) -> Iterator[str]:
     plan, last = timeline.plan, timeline.received[-1].specimen
     if timeline.unplanned_specimens or state.need is Need.PLAN:
         yield "Record a plan that takes account of the histology."
+        if advice := _IF_CONFIRMED.get(specimen.diagnosis):
+            yield advice
     elif plan and plan.created_at > last.received_at:
         yield f"Follow the plan: {plan.action.label.lower()}."
     elif specimen.diagnosis.is_cancer:

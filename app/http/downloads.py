@@ -8,7 +8,6 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from app.access.accounts.actor import Actor
-from app.chart.care.report import read_report
 from app.platform.clinic import Clinic
 
 
@@ -33,8 +32,20 @@ class ZipDownload(StreamingResponse):
 
 async def pdf_report(clinic: Clinic, actor: Actor, *, case_id: UUID, zone: ZoneInfo) -> PdfResponse:
     def draw() -> bytes:
-        from app.chart.care.pdf import report_pdf  # ReportLab is slow to import
+        from app.chart.letters.pdfs import case_report
 
-        return report_pdf(read_report(clinic, actor, case_id=case_id, zone=zone), clinic.images)
+        return case_report(clinic, actor, case_id=case_id, zone=zone)
 
     return PdfResponse(await clinic.gate.run(draw), headers=saved_as(f"lesion-report-{case_id.hex[:8]}.pdf"))
+
+
+async def pdf_letter(
+    clinic: Clinic, actor: Actor, *, visit_id: UUID, zone: ZoneInfo, for_patient: bool
+) -> PdfResponse:
+    def draw() -> bytes:
+        from app.chart.letters.pdfs import patient_letter, visit_letter
+
+        return (patient_letter if for_patient else visit_letter)(clinic, actor, visit_id=visit_id, zone=zone)
+
+    name = "patient-letter" if for_patient else "letter"
+    return PdfResponse(await clinic.gate.run(draw), headers=saved_as(f"{name}-{visit_id.hex[:8]}.pdf"))

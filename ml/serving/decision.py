@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ml.schemas.assessment import BccScores, ImageResult, Outcome, Reason, Scores
 from ml.schemas.presentation import Presentation
 from ml.schemas.thresholds import Thresholds, triage
-from ml.vocabulary import CANCERS, CLASSIC_BCC_SIGNS, Diagnosis, Site
+from ml.serving.advice import ADVICE, advice_if_suspicious, cancer_risks
+from ml.vocabulary import CLASSIC_BCC_SIGNS, Diagnosis, Site
 
 ADULT_AGE = 18
 SITES_OUTSIDE_EVIDENCE = (Site.PALM_SOLE, Site.NAIL, Site.MUCOSA)
@@ -28,13 +29,6 @@ SUMMARIES = {
     Outcome.UNCERTAIN: "This lesion cannot safely be called benign.",
     Outcome.LIKELY_BENIGN: "Low risk of cancer, and no reason to refer.",
 }
-ADVICE = {
-    Outcome.RETAKE: "Take another photo, or refer the case. It stays open until you do.",
-    Outcome.SUSPICIOUS: "Consider biopsy or treatment, and record your plan.",
-    Outcome.UNCERTAIN: "Do not discharge on this result. The case is with an expert; act sooner if worried.",
-    Outcome.LIKELY_BENIGN: "No test rules out cancer. Ask the patient to return if the lesion grows, changes "
-    "in shape or colour, itches, bleeds or fails to heal. Your own judgement comes first.",
-}
 
 
 class Decision(NamedTuple):
@@ -43,17 +37,18 @@ class Decision(NamedTuple):
     summary: str
     reasons: list[Reason]
     cancer_risk: float | None = None
+    risks: dict[Diagnosis, float] | None = None  # of each cancer, if the outcome is suspicious
 
     @property
     def advice(self) -> str:
-        return ADVICE[self.outcome]
+        return advice_if_suspicious(self.risks) if self.risks else ADVICE[self.outcome]
 
 
 def decide(
     image: ImageResult, bcc: BccScores, evidence: float, presentation: Presentation, thresholds: Thresholds
 ) -> Decision:
     """`evidence` is what the findings add to the log-odds of BCC."""
-    risks = _raised_by_findings(image, bcc)
+    risks = cancer_risks(image.probabilities, bcc.fused)
     cancer_risk = min(image.cancer_risk + (risks[Diagnosis.BCC] - image.probabilities[Diagnosis.BCC]), 1.0)
     scores = Scores(cancer_risk, risks[Diagnosis.MEL], image.entropy)
     by_scores = triage(scores, thresholds)
@@ -71,7 +66,7 @@ def decide(
     if suspicious:
         cancer = max(risks, key=risks.__getitem__).label
         summary = f"Suspicious for {cancer[0].lower()}{cancer[1:]}."
-        return Decision(Outcome.SUSPICIOUS, bool(reasons), summary, reasons, cancer_risk)
+        return Decision(Outcome.SUSPICIOUS, bool(reasons), summary, reasons, cancer_risk, risks)
     outcome = Outcome.UNCERTAIN if reasons else Outcome.LIKELY_BENIGN
     return Decision(outcome, bool(reasons), SUMMARIES[outcome], reasons, cancer_risk)
 
@@ -86,13 +81,6 @@ def decide_without_model(presentation: Presentation) -> Decision:
     failed = Reason(code="model_failed", message="The model failed on this case, so an expert must see it.")
     summary = "The image could not be assessed."
     return Decision(Outcome.UNCERTAIN, True, summary, [failed, *clinical_reasons(presentation)])
-
-
-def _raised_by_findings(image: ImageResult, bcc: BccScores) -> dict[Diagnosis, float]:
-    """Findings may raise the risk of BCC, but never lower it."""
-    risks = {cancer: image.probabilities[cancer] for cancer in CANCERS}
-    risks[Diagnosis.BCC] = max(risks[Diagnosis.BCC], bcc.fused or 0)
-    return risks
 
 
 def _disagreement(image: ImageResult, evidence: float, presentation: Presentation, outcome: Outcome) -> str:

@@ -15,7 +15,7 @@ from app.chart.review.referrals import request_review
 from app.chart.terms import ImageKind
 from ml.schemas.assessment import Assessment, BccScores, ImageResult, Reason
 from ml.schemas.presentation import Presentation
-from ml.serving.decision import ADVICE
+from ml.serving.advice import ADVICE
 from ml.vocabulary import Diagnosis
 from tests.samples import picture
 

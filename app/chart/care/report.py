@@ -2,15 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from app.access.accounts.actor import Actor
-from app.chart.formatting import histology_details, millimetres, probability, threshold
+from app.chart.details import History
+from app.chart.formatting import (
+    day,
+    histology_details,
+    joined,
+    lesion_name,
+    local_time,
+    millimetres,
+    patient_name,
+    probability,
+    threshold,
+)
 from app.chart.reading import read_case
 from app.chart.risk_scale import explain_risk
-from app.chart.schemas.cases import CaseView
+from app.chart.schemas.cases import CasePatient, CaseView
+from app.chart.schemas.patients import PatientBanner
 from app.chart.terms import Signoff
 from app.platform.clinic import Clinic
 from ml.schemas.assessment import Outcome
@@ -23,7 +35,6 @@ DISCLAIMER = (
     "It does not replace examination or histology."
 )
 _LIKELIEST = 3
-_LONGEST_ON_A_PAGE = 600
 Line = tuple[str, str]
 
 
@@ -35,23 +46,17 @@ class Report:
     @property
     def subject(self) -> list[Line]:
         """Who and what it is about."""
-        case, patient, lesion = self.case, self.case.patient, self.case.lesion
-        identity = patient.identifier or "Not identified"
-        age = None if patient.age is None else f"{patient.age} years"
-        skin = patient.fitzpatrick and f"skin type {patient.fitzpatrick}"
+        case, lesion = self.case, self.case.lesion
+        place = (lesion.site and lesion.site.label, lesion.side) if lesion.label else ()
         return _filled(
-            (
-                "Patient",
-                _joined(
-                    identity + (f" ({patient.issuer})" if patient.issuer else ""), age, patient.sex, skin
-                ),
-            ),
+            *patient_lines(case.patient),
             (
                 "Lesion",
-                _joined(
-                    lesion.label, lesion.site and lesion.site.label, lesion.side, millimetres(lesion.size_mm)
+                joined(
+                    lesion_name(lesion).removeprefix("Lesion").strip(), *place, millimetres(lesion.size_mm)
                 ),
             ),
+            ("Order", case.order_number or ""),
             ("Assessed", self._time(case.assessed_at)),
             ("Entered by", case.created_by.name),
             ("Report", case.signoff.label + ", not signed" * (case.signoff is Signoff.PRELIMINARY)),
@@ -64,12 +69,16 @@ class Report:
         return _filled(*self._decisions(), *self._examination(), *self._model())
 
     @property
-    def body_for_one_page(self) -> list[Line]:
-        cut = "… (the rest is in the case's record)"
-        lines = ((name, " ".join(text.split())) for name, text in self.body)
-        return [
-            (name, text[:_LONGEST_ON_A_PAGE] + cut * (len(text) > _LONGEST_ON_A_PAGE)) for name, text in lines
-        ]
+    def brief(self) -> list[Line]:
+        """For a letter about several lesions."""
+        case = self.case
+        return _filled(
+            *(("Warning", warning.message) for warning in case.warnings),
+            ("Size", millimetres(case.lesion.size_mm)),
+            *self._decisions(),
+            *self._examination(),
+            ("Reasons", " ".join(reason.message for reason in case.standing.reasons)),
+        )
 
     @property
     def source(self) -> str:
@@ -91,8 +100,8 @@ class Report:
     def _decisions(self) -> Iterator[Line]:
         case = self.case
         for result in case.specimens:
-            reported = result.reported_on and f"reported {_day(result.reported_on)}"
-            found = _joined(result.diagnosis and result.diagnosis.label, histology_details(result), reported)
+            reported = result.reported_on and f"reported {day(result.reported_on)}"
+            found = joined(result.diagnosis and result.diagnosis.label, histology_details(result), reported)
             worded = f"The laboratory wrote: {result.wording}" if result.wording else ""
             yield "Histology", " ".join(filter(None, (f"{found}.", worded, result.note)))
         if case.biopsy_planned_at:
@@ -101,18 +110,16 @@ class Report:
             by = self._by(plan.author.name, plan.created_at)
             yield "Plan", f"{plan.action.label} {by}{self._overruled(plan.id)}. {plan.note}"
         if case.recall_on:
-            yield "Recall", _day(case.recall_on)
+            yield "Recall", day(case.recall_on)
         if case.referral and case.referral.answered_at is None:
             yield "Expert", f"An answer is due by {self._time(case.referral.due_at)}."
         if verdict := case.verdict:
-            said = _joined(verdict.decision.label, verdict.diagnosis and verdict.diagnosis.label)
+            said = joined(verdict.advice, verdict.impression)
             earlier = ", before the latest photo or findings" * (verdict.assessment_id != case.assessment_id)
             by = self._by(verdict.reviewer.name, verdict.created_at)
             yield "Expert", f"{said} {by}{self._overruled(verdict.id) or earlier}. {verdict.note}"
         for own in {impression.author.id: impression for impression in case.impressions}.values():
-            said = _joined(
-                own.diagnosis and own.diagnosis.label, own.disagrees and "disagrees with the model"
-            )
+            said = joined(own.diagnosis and own.diagnosis.label, own.disagrees and "disagrees with the model")
             yield "Impression", f"{said} {self._by(own.author.name, own.created_at)}. {own.note}"
 
     def _examination(self) -> Iterator[Line]:
@@ -120,6 +127,13 @@ class Report:
         concerns = (
             field.title for name, field in Concern.model_fields.items() if getattr(case.concern, name)
         )
+        lesion, taken_on = (
+            case.lesion,
+            next((each.taken_on for each in case.images if each.id == case.image_id), None),
+        )
+        yield "Photo taken", day(taken_on) if taken_on else ""
+        yield "Duration", lesion.duration.label if lesion.duration else ""
+        yield "Symptoms", "; ".join(symptom.label for symptom in lesion.symptoms)
         yield "Concern", "; ".join(map(str, concerns))
         entered: dict[str, bool | None] = {str(name): present for name, present in case.findings.items()}
         for name, state in (("Findings present", True), ("Findings absent", False)):
@@ -154,20 +168,21 @@ class Report:
         return f"({name}, {self._time(moment)})"
 
     def _time(self, moment: datetime) -> str:
-        local = moment.astimezone(self.zone)
-        return f"{_day(local)}, {local:%H:%M %Z}"
+        return local_time(moment, self.zone)
 
 
 def read_report(clinic: Clinic, actor: Actor, *, case_id: UUID, zone: ZoneInfo) -> Report:
     return Report(read_case(clinic, actor, case_id=case_id, action="case.report_made"), zone)
 
 
-def _day(day: date) -> str:
-    return f"{day.day} {day:%b %Y}"
-
-
-def _joined(*parts: object) -> str:
-    return ", ".join(str(part) for part in parts if part)
+def patient_lines(patient: CasePatient | PatientBanner) -> list[Line]:
+    age = None if patient.age is None else f"{patient.age} years"
+    skin = patient.fitzpatrick and f"skin type {patient.fitzpatrick}"
+    history = (field.title for name, field in History.model_fields.items() if getattr(patient, name))
+    return _filled(
+        ("Patient", joined(patient_name(patient), age, patient.sex, skin)),
+        ("History", "; ".join(map(str, history))),
+    )
 
 
 def _filled(*lines: Line) -> list[Line]:

@@ -3,6 +3,7 @@
 from app.chart.models.care import Acknowledgement, Histology, Impression, Plan
 from app.chart.models.cases import Case, CaseAssessment, CaseImage, HeatMap, PendingRebuild, StoredThresholds
 from app.chart.models.documents import Statement, StoredResult
+from app.chart.models.letterheads import Letterhead
 from app.chart.models.patients import (
     Lesion,
     NamesPatient,
@@ -26,6 +27,7 @@ __all__ = [
     "Histology",
     "Impression",
     "Lesion",
+    "Letterhead",
     "NameWord",
     "NamesPatient",
     "OwnSystem",

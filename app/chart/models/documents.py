@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import PatientProfile
+from ml.serving.advice import cancer_risks
 from ml.vocabulary import Diagnosis
 
 
@@ -26,12 +27,22 @@ class StoredScores(_Stored):
     cannot_rule_out: list[Diagnosis]
 
 
+class StoredBcc(_Stored):
+    fused: float | None
+
+
 class StoredResult(_Stored):
     outcome: Outcome
     summary: str
     reasons: list[StoredReason]
     cancer_risk: float | None
     image: StoredScores | None
+    bcc: StoredBcc
+
+    @property
+    def cancer_risks(self) -> dict[Diagnosis, float]:
+        """With the findings. Empty if the photo gave no scores."""
+        return cancer_risks(self.image.probabilities, self.bcc.fused) if self.image else {}
 
 
 class Statement(BaseModel):

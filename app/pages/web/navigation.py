@@ -25,6 +25,7 @@ LINKS = (
     Link("Model card", "/model-card", "book-open"),
     Link("Dashboard", "/admin/dashboard", "chart-column", Role.ADMIN, "Admin"),
     Link("Model", "/admin/model", "sliders-horizontal", Role.ADMIN, "Admin"),
+    Link("Letterhead", "/admin/letterhead", "printer", Role.ADMIN, "Admin"),
     Link("Users", "/admin/users", "user", Role.ADMIN, "Admin"),
     Link("Keys", "/admin/keys", "key-round", Role.ADMIN, "Admin"),
     Link("EHRs", "/admin/ehrs", "plug", Role.ADMIN, "Admin"),

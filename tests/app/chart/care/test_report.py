@@ -32,9 +32,9 @@ def database_url():
 
 
 def pdf_of(desk, case_id):
-    (page,) = PdfReader(io.BytesIO(desk.get(case_id, "/report.pdf").content)).pages
-    assert len(page.images) == 1
-    return " ".join(page.extract_text().split())
+    pages = PdfReader(io.BytesIO(desk.get(case_id, "/report.pdf").content)).pages
+    assert len(pages[0].images) == 1
+    return " ".join(word for page in pages for word in page.extract_text().split())
 
 
 def everywhere(desk, case_id):
@@ -78,16 +78,16 @@ def test_a_withdrawn_cancer_no_longer_overrules(desk):
     assert (case["status"], case["standing"]["reassuring"]) == ("assessed", True)
 
 
-def test_any_text_of_any_length_fits_one_page_and_stays_text(desk):
-    case_id = desk.case("suspicious", patient="Łukasz Иванов <b>&amp; 李", issuer="W" * 200)
+def test_any_text_of_any_length_is_printed_whole_and_stays_text(desk):
+    case_id = desk.case("suspicious", patient="Łukasz Иванов <b>&amp; {nb} **李**", issuer="W" * 200)
     long = "word " * 2000
     desk.verdict(case_id, "biopsy", note=long)
-    desk.do(case_id, "impressions", note="x" * 10_000)
-    desk.do(case_id, "histology", diagnosis="mel", note="李" * 10_000)
+    desk.do(case_id, "impressions", note="q" * 10_000)
+    desk.do(case_id, "histology", diagnosis="mel", note="王" * 10_000)
     desk.plan(case_id, "excise", note=long)
     text = pdf_of(desk, case_id)
-    assert "Łukasz Иванов <b>&amp; [U+674E]" in text
-    assert text.count("the rest is in the case's record") == 4
+    assert "Łukasz Иванов <b>&amp; {nb} **李**" in text
+    assert (text.count("word"), text.count("q"), text.count("王")) == (4000, 10_000, 10_000)
     assert text.endswith("examination or histology.")
     assert long.strip() in desk.get(case_id, "/note").text
 
