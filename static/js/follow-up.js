@@ -15,6 +15,27 @@ document.addEventListener("click", ({ target }) => {
   target.closest("[data-failure] button")?.closest(".fragment").firstElementChild.dispatchEvent(new Event("again"));
 });
 
+// Each choice gets a fragment of its own, so that a late answer cannot show another lesion's photo.
+for (const template of document.querySelectorAll("template[data-baseline]")) {
+  const form = template.closest("form");
+  let shown = { id: "" };
+
+  function showChosen() {
+    const id = new FormData(form).get("lesion.id") ?? "";
+    if (id === shown.id) return;
+    shown.fragment?.remove();
+    shown = { id, fragment: id ? template.content.firstElementChild.cloneNode(true) : null };
+    if (!id) return;
+    const loader = shown.fragment.firstElementChild;
+    loader.setAttribute("hx-get", loader.getAttribute("hx-get").replace("LESION", id));
+    template.after(shown.fragment);
+    htmx.process(shown.fragment);
+  }
+
+  form.addEventListener("change", showChosen);
+  new MutationObserver(showChosen).observe(form, { childList: true, subtree: true });
+}
+
 function start(view) {
   const find = (selector) => view.querySelector(selector);
   const [slider, play, resizing] = ["[name=share]", "[data-blink=play]", "[data-unresized]"].map(find);
