@@ -51,6 +51,7 @@ def serve(
             timeout_graceful_shutdown=_FINISH_SECONDS,
         )
         gc.freeze()  # or every full collection would walk all the loaded modules, in the middle of a request
+        gc.set_threshold(30_000, 5, 5)  # by default an import spends an eighth of its time collecting
         uvicorn.Server(config).run([listener])
 
 

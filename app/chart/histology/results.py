@@ -14,6 +14,8 @@ from app.platform.clinic import Clinic
 from app.platform.errors import Conflict
 from app.platform.storage.paging import Page, Paging
 
+_REPORTED = tuple(HistologyReport.model_fields)
+
 
 def record_histology(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewHistology) -> CaseView:
     with changing(clinic, actor, case_id) as (change, state):
@@ -33,7 +35,7 @@ def add_checked_result(change: Change, state: CaseState, new: NewHistology) -> H
         raise Conflict(message, code="stale_histology")
     if amended and (objection := objection_to_amending(state, amended, new)):
         raise Conflict(objection, code="cancer_on_record", field="diagnosis")
-    return add_result(change, state.case, new, amending=amended)
+    return add_result(change, state.case, new, amending=amended.result.specimen if amended else None)
 
 
 def objection_to_amending(state: CaseState, specimen: Specimen, new: HistologyReport) -> str | None:
@@ -48,18 +50,14 @@ def objection_to_amending(state: CaseState, specimen: Specimen, new: HistologyRe
     )
 
 
-def add_result(
-    change: Change, case: Case, report: HistologyReport, *, amending: Specimen | None
-) -> Histology:
-    """A report with no diagnosis withdraws the specimen that it amends."""
+def add_result(change: Change, case: Case, report: HistologyReport, *, amending: int | None) -> Histology:
+    """`amending` is a specimen's number. A report with no diagnosis withdraws it."""
     results = case.histology_results
     result = Histology(
         number=len(results) + 1,
-        specimen=amending.result.specimen
-        if amending
-        else max((each.specimen for each in results), default=0) + 1,
+        specimen=amending or max((each.specimen for each in results), default=0) + 1,
         recorded_by_id=change.actor.id,
-        **report.model_dump(include=set(HistologyReport.model_fields)),
+        **{name: getattr(report, name) for name in _REPORTED},
     )
     change.add(results, result)
     what = "recorded" if amending is None else "amended" if report.diagnosis else "withdrawn"

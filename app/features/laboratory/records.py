@@ -16,6 +16,7 @@ from app.chart.access import visible_cases
 from app.chart.details import PatientDetails
 from app.chart.models import Case, Histology, Lesion, Patient, search_key
 from app.chart.registry import patients_by_identifier
+from app.chart.terms import CaseStatus, StandingCode
 from ml.tables.laboratory import Specimen
 from ml.vocabulary import Invasion, Margins, Pathology, Side, Site
 
@@ -52,6 +53,8 @@ class Candidate:
     patient_id: UUID | None
     identifier: str | None
     issuer: str | None
+    status: CaseStatus
+    standing_code: StandingCode
     results: list[Recorded] = field(default_factory=list)  # with amendments, oldest first
 
     @property
@@ -106,7 +109,7 @@ class Records:
         facts = cases.with_only_columns(
             *(Case.id, Case.created_at, Case.updated_at, Case.external_id, Case.biopsy_planned_at),
             *(Case.lesion_id, Lesion.site, Lesion.side, Lesion.label, Lesion.number),
-            *(Lesion.patient_id, Patient.identifier, Patient.issuer),
+            *(Lesion.patient_id, Patient.identifier, Patient.issuer, Case.status, Case.standing),
         )
         found = (Candidate(*row) for row in rows_with(session, facts, Case.lesion_id, lesion_ids))
         self.cases = {each.id: each for each in sorted(found, key=lambda each: (each.created_at, each.id))}

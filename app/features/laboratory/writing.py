@@ -18,7 +18,7 @@ from app.chart.locks import lesions_of, lock_lesions
 from app.chart.models import Case
 from app.features.laboratory.effects import Decision
 from app.features.laboratory.matching import Mismatch
-from app.features.laboratory.models import LaboratoryRow, RowStatus, RunningImport, unmatched_rows
+from app.features.laboratory.models import Gravity, LaboratoryRow, RowStatus, RunningImport, unmatched_rows
 from app.features.laboratory.planning import Step, check_amendment, decide_step
 from app.features.laboratory.records import Records, in_parts
 from app.features.laboratory.schemas import Effect, ImportOptions, Progress
@@ -46,6 +46,13 @@ def read_progress(clinic: Clinic, actor: Actor) -> Progress | None:
         return Progress.model_validate(running) if running else None
 
 
+def _order_of_writing(step: Step) -> tuple[object, ...]:
+    """Cancers first. Like cases change the same columns, so the database gets them as one statement."""
+    assert step.case is not None
+    kind = step.entry.gravity is not Gravity.CANCER, step.is_lone_first
+    return kind, step.case.status, step.case.standing_code, step.case.created_at
+
+
 class Writer:
     def __init__(self, clinic: Clinic, actor: Actor, *, file_sha256: str, options: ImportOptions) -> None:
         self._clinic, self._actor, self._file_sha256, self._options = clinic, actor, file_sha256, options
@@ -53,7 +60,7 @@ class Writer:
 
     def write(self, steps: Sequence[Step]) -> None:
         """Changes the steps whose case has changed since they were planned."""
-        recording = [step for step in steps if step.records]
+        recording = sorted((step for step in steps if step.records), key=_order_of_writing)
         with self._running(sum(step.records or not step.known for step in steps)):
             self._drop_misread_rows({step.entry.key for step in steps})
             for some in in_parts(recording, _WRITTEN_AT_A_TIME):
@@ -100,17 +107,19 @@ class Writer:
 
     def _record(self, steps: Sequence[Step]) -> None:
         with self._turn(len(steps)) as session:
-            change = Change(session, self._actor, lesions_of([step.case.id for step in steps if step.case]))
+            lesions = lesions_of([step.case.id for step in steps if step.case])
+            change = Change(
+                session, self._actor, lesions, derive_before=not all(step.is_lone_first for step in steps)
+            )
             self._decide_again_if_changed(change, steps)
             rows = []
             for step in steps:
                 if step.decision and step.records and step.entry.report:
-                    state, amended = change.state_of(step.decision.case.id), step.decision.result
-                    specimens = (
-                        each for each in state.facts.specimens if amended and each.result.id == amended.id
+                    case, amended = change.cases[step.decision.case.id], step.decision.result
+                    result = add_result(
+                        change, case, step.entry.report, amending=amended.specimen if amended else None
                     )
-                    result = add_result(change, state.case, step.entry.report, amending=next(specimens, None))
-                    rows.append(self._row(step, RowStatus.RECORDED, state.case.id, result.id))
+                    rows.append(self._row(step, RowStatus.RECORDED, case.id, result.id))
             change.save()
             self._insert(session, rows)
 
@@ -132,7 +141,7 @@ class Writer:
                     raise Mismatch(_ERASED)
                 if step.case.lesion_id != case.lesion_id:
                     raise Mismatch("The case has just been moved to another lesion.")
-                decide_step(step, records, amend=self._options.amend)
+                decide_step(step, records, amend=self._options.amend and not step.is_lone_first)
                 if step.decision and step.decision.effect is Effect.AMENDED:
                     check_amendment(step, change.state_of(case.id))
             except Mismatch as mismatch:

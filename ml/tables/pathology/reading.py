@@ -164,6 +164,7 @@ def with_remarks(
         return NeedsPerson(str(unclear), may_be_cancer=True)
 
 
+@lru_cache(maxsize=4096)
 def wording_key(wording: str) -> str:
     """The same for wordings that differ only in letter case, spacing, spelling or a last full stop."""
     return respelt(wording).removesuffix(" .")
