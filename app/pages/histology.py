@@ -114,7 +114,8 @@ def resolve_result(
 ) -> Response:
     cleared = {name: None for name in ("invasion", "breslow_mm", "margins") if not form.text(name).strip()}
     beside = {name: form.text("beside") == name for name in ("amend", "new_specimen")}
-    new = form.parse(Resolution, remember=bool(form.text("remember")), **cleared, **beside)
+    remember = (bool(form.text("even_if_benign")) or None) if form.text("remember") else False
+    new = form.parse(Resolution, remember=remember, **cleared, **beside)
     result = resolving.resolve(clinic, actor, result_id=result_id, new=new)
     if result.status is RowStatus.WAITING:
         return redirect(

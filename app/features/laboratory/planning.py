@@ -57,7 +57,11 @@ class Step:
         return self.decision is None and not (self.known and self.known.status is RowStatus.DISMISSED)
 
     def leave_to_person(self, why: object) -> None:
-        self.decision, self.entry.mismatch = None, str(why)
+        """A row that was recorded once has nothing to wait for: its correction simply stays."""
+        if self.known and self.known.status is RowStatus.RECORDED and self.case:
+            self.decision = Decision(Effect.CORRECTED_SINCE, self.case)
+        else:
+            self.decision, self.entry.mismatch = None, str(why)
 
 
 def plan_import(
@@ -77,8 +81,9 @@ def plan_import(
         except Mismatch as mismatch:
             step.leave_to_person(mismatch)
     for step in steps:
-        if step.entry.row.line in held and (step.records or step.decision is None) and not step.known:
-            step.case, step.entry.held = None, True
+        if step.entry.row.line in held and (step.records or step.decision is None):
+            if not step.known:
+                step.case, step.entry.held = None, True
             step.leave_to_person("Whoever imported the file left this row to be matched by hand.")
     _settle_rivals(steps)
     _check_amendments(session, [step for step in steps if _undoes_cancer(step)])

@@ -24,7 +24,7 @@ from app.features.laboratory.wordings import of_wording
 from app.platform.clinic import Clinic
 from app.platform.errors import AppError, Conflict, Invalid
 from app.platform.storage.tables import now
-from ml.tables.pathology.reading import Reading, with_remarks
+from ml.tables.pathology.reading import Reading, mentions_cancer, with_remarks
 
 _MEASURES = {"invasion", "breslow_mm", "margins"}
 
@@ -34,11 +34,16 @@ def resolve(clinic: Clinic, actor: Actor, *, result_id: UUID, new: Resolution) -
     with clinic.db.read() as session:
         row = _waiting(find_row(session, actor, result_id))
     assert row.said is not None
-    said = row.said.model_copy(update={"reading": _reading(row.said, new), "doubt": None})
-    if said.reading == row.said.reading and not (new.case_id or row.case_id):
+    reading = _reading(row.said, new)
+    said, is_news = (
+        row.said.model_copy(update={"reading": reading, "doubt": None}),
+        reading != row.said.reading,
+    )
+    if not (is_news or new.case_id or row.case_id):
         raise Invalid("Choose the case that this result belongs to.", field="case_id")
-    remember = new.remember and new.diagnosis is not None and row.question is not None
-    remember &= said.reading != row.said.reading
+    # That one "melanoma not excluded" proved benign says nothing of the next.
+    is_safe = reading.diagnosis.is_cancer or not mentions_cancer(said.wording)
+    remember = is_news and row.question is not None and (is_safe if new.remember is None else new.remember)
     _settle(clinic, actor, row, said, new, remember=remember)
     if remember and (answer := of_wording(said)):
         _answer_alike(clinic, actor, row, answer)
@@ -121,8 +126,11 @@ def _settle(
         session, specimens = change.session, state.facts.specimens
         row = _update(session, actor, seen, said, remember=remember)
         # The case may have got this very result by hand, or from a corrected file.
-        held = (each.result for each in specimens if holds(each.result, report, said.specimen))
-        if new.new_specimen or (result := next(held, None)) is None:
+        result = next((each.result for each in specimens if holds(each.result, report, said.specimen)), None)
+        if result and state.evidence.awaits_specimen and not (new.amend or new.new_specimen):
+            message = "The case has this result and awaits another. Record a further specimen, or dismiss it."
+            raise Conflict(message, code="stale_histology")
+        if new.new_specimen or result is None:
             amends = specimens[-1].result.id if new.amend and specimens else None
             entered = NewHistology(**dict(report), amends=amends, new_specimen=new.new_specimen)
             result = add_checked_result(change, state, entered)

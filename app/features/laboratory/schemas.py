@@ -12,6 +12,7 @@ from app.platform.schemas import Instant, Prose, View
 from app.platform.storage.paging import Paging
 from ml.schemas.presentation import InputModel
 from ml.tables.laboratory import MOST_ROWS
+from ml.tables.pathology.reading import mentions_cancer
 from ml.vocabulary import Invasion, Margins, Pathology, Side, Site
 
 _MEASURES = ("invasion", "breslow_mm", "margins")
@@ -111,6 +112,7 @@ class UnmatchedResult(UnmatchedRow):
     reported_on: date | None
     cells: list[tuple[str, str]] = Field(description="The whole row: each heading with its cell.")
     can_remember: bool = Field(description="A diagnosis given here can answer for the same wording again.")
+    mentions_cancer: bool
     remembered: bool
     settled_by: AccountName | None
     settled_at: datetime | None
@@ -126,6 +128,7 @@ class UnmatchedResult(UnmatchedRow):
             "biopsy_date": said.specimen and said.specimen.biopsy_date,
             "reported_on": said.specimen and said.specimen.reported_on,
             "can_remember": row.question is not None,
+            "mentions_cancer": mentions_cancer(said.wording),
             "remembered": remembered,
         }
         return cls.model_validate(vars(row) | cls.fields_of(said) | derived)
@@ -153,7 +156,11 @@ class Resolution(InputModel):
     invasion: Invasion | None = None
     breslow_mm: float | None = Field(None, ge=0, le=100)
     margins: Margins | None = None
-    remember: bool = Field(True, description="Read the same wording so from now on.")
+    remember: bool | None = Field(
+        None,
+        description="Read the same wording so from now on. By default yes, unless the diagnosis is benign "
+        "and the wording mentions a cancer.",
+    )
     amend: bool = Field(False, description="It corrects the case's latest result.")
     new_specimen: bool = Field(False, description="It is a further specimen, beside the case's result.")
 

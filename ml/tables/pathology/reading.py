@@ -104,7 +104,8 @@ _EARLIER_SURGERY = phrase("(?:previous|prior) (?:biopsy|surgery|excision|procedu
 _DOUBT = phrase(any_of(terms.DOUBT))
 _DENIAL = phrase("no|not|non|nil|none|without|negative|free|absent|absence")
 _WARNING = phrase(any_of(terms.WARNINGS))
-_LIKE_A_TUMOUR = re.compile(r"melan(?!ocyt|otic|in\b|ophag)|malig|cancer|carc|sarc|(?<!str)oma\b")
+_LIKE_CANCER = re.compile(r"melan(?!ocyt|otic|in\b|ophag)|malig|cancer|carc|sarc")
+_LIKE_A_TUMOUR = re.compile(rf"{_LIKE_CANCER.pattern}|(?<!str)oma\b")
 _UNUSUAL_GROWTH = re.compile("atypi|dysplas|invas|in situ")
 _GRADE = any_of("mild mildly moderate moderately low_grade slight minimal")
 _MILD_ATYPIA = phrase(
@@ -168,6 +169,14 @@ def with_remarks(
 def wording_key(wording: str) -> str:
     """The same for wordings that differ only in letter case, spacing, spelling or a last full stop."""
     return respelt(wording).removesuffix(" .")
+
+
+def mentions_cancer(wording: str) -> bool:
+    """Other than to deny it."""
+    words = Remainder(wording)
+    words.text = _spelt_out(words.text)
+    _take_denials(words)
+    return any(kind.is_cancer for kind in _kinds(words.text)) or bool(_LIKE_CANCER.search(words.text))
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
-from sqlalchemy import text
+from sqlalchemy import select, text
 
 from app.chart.changes import changing
 from app.features.laboratory import writing
@@ -89,6 +89,7 @@ def test_a_result_is_replaced_only_on_request_and_an_old_file_does_not_undo_that
     assert "another diagnosis" in problems(send(client, corrected))["row 2"]
     assert send(client, corrected, amend=True).json()["rows"][0]["effect"] == "amended"
     assert send(client, first).json()["rows"][0]["effect"] == "corrected_since"
+    assert send(client, first, amend=True, hold=[2]).json()["rows"][0]["effect"] == "corrected_since"
     assert recorded(client) == {case_id: "mel"}
 
 
@@ -171,6 +172,25 @@ def test_an_import_that_was_cut_short_is_finished_by_the_same_file(client, add, 
     assert list(recorded(client)) == cases[:1]
     assert send(client, all_nevi(cases)).json()["recorded"] == 2
     assert recorded(client) == dict.fromkeys(cases, "nv")
+
+
+def test_an_import_tells_its_caller_how_far_it_has_got(client, api, add, monkeypatch):
+    path, seen = "/api/v1/histology/import/progress", []
+    before_second_write(monkeypatch, lambda: seen.extend(each.get(path).json() for each in (client, api())))
+    send(client, all_nevi([add() for _ in range(3)]))
+    assert [*seen, client.get(path).json()] == [{"done": 1, "total": 3}, None, None]
+
+
+def test_an_imported_result_changes_its_case_as_one_entered_by_hand_does(client, api, desk, clinic, add):
+    api("admin").post("/api/v1/webhooks", json={"url": "https://ehr.example/hook"}).raise_for_status()
+    imported, by_hand = (add("likely_benign", patient="P1") for _ in range(2))
+    send(client, f"case_id,diagnosis\n{imported},mel")
+    desk.do(by_hand, "histology", diagnosis="mel")
+    assert desk.get(imported).json()["standing"] == desk.get(by_hand).json()["standing"]
+    assert desk.lists_holding(imported) == ["cancers"]
+    with clinic.db.read() as session:
+        told = session.scalars(select(Delivery.case_id).filter_by(type="case.changed"))
+        assert sorted(map(str, told)) == sorted([imported, by_hand])
 
 
 def test_a_result_recorded_during_an_import_stands_and_is_named(client, add, monkeypatch):

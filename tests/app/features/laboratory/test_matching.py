@@ -73,6 +73,7 @@ def test_an_undated_row_in_another_file_may_be_the_awaited_specimen(client, desk
     for _ in range(2):
         keep(client, f"{table}\n")
     (result,) = waiting(client)
+    assert act(client, result, "resolve", case_id=case_id).status_code == 409
     act(client, result, "resolve", case_id=case_id, new_specimen=True).raise_for_status()
     assert len(desk.get(case_id).json()["specimens"]) == 2
 

@@ -91,6 +91,7 @@ def test_an_answer_holds_for_its_wording_until_it_is_corrected(client, desk, add
     ("answered", "options", "later"),
     [
         (ODD, {"remember": False}, ODD),
+        ("Naevus; melanoma not excluded", {}, "Naevus; melanoma not excluded"),
         ("See comment,Ordinary mole", {}, "See comment,Slides sent away"),
         ("Naevus,Melanoma at one edge", {}, "Naevus,Melanoma at one edge"),
         ("", {}, ""),
