@@ -1,15 +1,20 @@
 import os
+import threading
 
 from playwright.sync_api import expect
 
+from app.features.laboratory.writing import Writer
 from tests.app.arranged import arranged_case
 from tests.browser.steps import check_page, press
 
 
-def test_a_clinician_imports_a_file_and_settles_what_is_left(page_as, clinic, tmp_path):
-    page = page_as()
-    for patient in ("A-17", "A-18", "A-19"):
+def test_a_clinician_imports_a_file_and_settles_what_is_left(page_as, clinic, tmp_path, monkeypatch):
+    page, may_write, record = page_as(), threading.Event(), Writer._record
+    monkeypatch.setattr(Writer, "_record", lambda *given: may_write.wait(120) and record(*given))
+    _, doubted, _ = (
         arranged_case(clinic, page.user, "likely_benign", patient=patient, site="trunk")
+        for patient in ("A-17", "A-18", "A-19")
+    )
     table = tmp_path / "results.csv"
     header = 'MRN,"Specimen\nsite",Dx,Result,Ward\n'
     table.write_text(f"{header}A-17,left back,Mole,Compound naevus,7\n")
@@ -35,6 +40,8 @@ def test_a_clinician_imports_a_file_and_settles_what_is_left(page_as, clinic, tm
     expect(page.get_by_role("row", name="left back").locator("img")).to_be_visible()
     check_page(page)
     press(page, "Import")
+    expect(page.get_by_text("0 of 3 rows written")).to_be_visible()
+    may_write.set()
     expect(page.get_by_text("Recorded 1 result.")).to_be_visible()
 
     choose(table)
@@ -55,7 +62,8 @@ def test_a_clinician_imports_a_file_and_settles_what_is_left(page_as, clinic, tm
 
     page.goto("/histology/unmatched")
     check_page(page)
-    page.get_by_role("link", name="A-18").click()
+    page.goto(f"/cases/{doubted}")
+    page.get_by_role("link", name="chest: Melanoma?").click()
     page.get_by_label("Diagnosis", exact=True).select_option("mel")
     press(page, "Record the result")
     expect(page.get_by_text("The result is recorded.")).to_be_visible()

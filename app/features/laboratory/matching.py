@@ -45,10 +45,7 @@ def _is_named(records: Records, specimen: Specimen, case: Candidate) -> bool:
         return False
     if specimen.patient is None or case.patient_id is None:
         return True
-    return any(
-        patient_id == case.patient_id and specimen.issuer in (None, issuer)
-        for patient_id, issuer in records.patients_named(specimen)
-    )
+    return any(patient_id == case.patient_id for patient_id, _ in records.patients_meant(specimen))
 
 
 def _is_someone_else(specimen: Specimen, details: PatientDetails | None) -> bool:

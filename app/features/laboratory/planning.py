@@ -190,8 +190,8 @@ def _patient_key(entry: Entry, records: Records) -> str | None:
     """Whose erasure must delete the row. The table may leave out the issuer, or name only a case."""
     specimen = entry.specimen or Specimen(patient=entry.patient)
     if specimen.patient:
-        issuers = {issuer for _, issuer in records.patients_named(specimen)}
-        issuer = issuers.pop() if specimen.issuer is None and len(issuers) == 1 else specimen.issuer
+        issuers = {issuer for _, issuer in records.patients_meant(specimen)}
+        issuer = issuers.pop() if len(issuers) == 1 else specimen.issuer
         return identity_key(specimen.patient, issuer)
     owners = {(case.identifier, case.issuer) for case in records.named_by(specimen)}
     identifier, issuer = owners.pop() if len(owners) == 1 else (None, None)

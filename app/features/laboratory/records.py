@@ -15,6 +15,7 @@ from app.access.accounts.actor import Actor
 from app.chart.access import visible_cases
 from app.chart.details import PatientDetails
 from app.chart.models import Case, Histology, Lesion, Patient, search_key
+from app.chart.own_systems import own_systems
 from app.chart.registry import patients_by_identifier
 from app.chart.terms import CaseStatus, StandingCode
 from ml.tables.laboratory import Specimen
@@ -95,6 +96,7 @@ class Records:
     def __init__(
         self, session: Session, actor: Actor, specimens: Collection[Specimen], case_ids: Iterable[UUID] = ()
     ) -> None:
+        self._own_issuers = {"", *own_systems(session)}
         self._patients: dict[bytes, list[tuple[UUID, str]]] = {}
         for identifiers in in_parts({each.patient for each in specimens if each.patient}, _SOUGHT_AT_A_TIME):
             self._patients |= patients_by_identifier(session, identifiers)
@@ -131,6 +133,11 @@ class Records:
     def patients_named(self, specimen: Specimen) -> list[tuple[UUID, str]]:
         """Each with the issuer under which they have the identifier, whichever issuer the row gives."""
         return self._patients.get(search_key(specimen.patient), []) if specimen.patient else []
+
+    def patients_meant(self, specimen: Specimen) -> list[tuple[UUID, str]]:
+        """Those of them who have it from the row's issuer, if it gives one."""
+        said = self._own_issuers if specimen.issuer in self._own_issuers else {specimen.issuer}
+        return [each for each in self.patients_named(specimen) if specimen.issuer is None or each[1] in said]
 
     def named_by(self, specimen: Specimen) -> list[Candidate]:
         """By the most exact name that the row gives. A lesion's cases come oldest first."""

@@ -12,6 +12,7 @@ from sqlalchemy import select, text
 from app.chart.changes import changing
 from app.features.laboratory import writing
 from app.platform.errors import Unavailable
+from app.platform.outbox.models import Delivery
 from tests.app.features.laboratory.sending import ago, problems, recorded, send
 
 
