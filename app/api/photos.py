@@ -86,10 +86,12 @@ async def read_heat_map(
 ) -> Response:
     """A transparent picture to lay over the image: cyan where the model finds evidence for cancer.
 
-    The model now in use draws it. The header `Same-Model` is `false` if another made the assessment.
+    The model now in use draws it. The header `Same-Model` is `false` if another made the assessment,
+    and `Blank` is `true` if the map marks nothing.
     """
     found = await run_in_threadpool(
         heat_maps.find_heat_map, clinic, actor, case_id=case_id, image_id=image_id
     )
     overlay = found if found.png else await clinic.gate.run(lambda: heat_maps.draw_heat_map(clinic, found))
-    return PngResponse(overlay.png, headers={"Same-Model": str(overlay.by_assessing_model).lower()})
+    facts = {"Same-Model": overlay.by_assessing_model, "Blank": await run_in_threadpool(overlay.is_blank)}
+    return PngResponse(overlay.png, headers={name: str(holds).lower() for name, holds in facts.items()})

@@ -19,7 +19,8 @@ def probability(value: float) -> str:
 
 
 def threshold(value: float) -> str:
-    return f"{value * 100:.4g}%"
+    """As finely as the risks that are compared with it."""
+    return probability(value).replace(".0%", "%")
 
 
 def millimetres(size: float | None) -> str:

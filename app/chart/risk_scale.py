@@ -37,7 +37,7 @@ def explain_risk(assessment: ResultView, thresholds: ThresholdsView) -> str:
     too_risky = any(reason.code == "risk_between_thresholds" for reason in assessment.reasons)
     if too_risky and risk < thresholds.benign_cancer_risk:
         return (
-            f"Melanoma is at {probability(chances[Diagnosis.MEL])}, and must be under "
-            f"{threshold(thresholds.benign_melanoma_risk)} for a lesion to be likely benign."
+            f"Melanoma is at {probability(chances[Diagnosis.MEL])}, which reaches its own limit of "
+            f"{threshold(thresholds.benign_melanoma_risk)} for a likely benign result."
         )
     return ""

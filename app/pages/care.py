@@ -5,9 +5,11 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
+from app.access.accounts.actor import Actor
 from app.chart.care import plans, worklists
 from app.chart.care.report import TITLE, read_report
 from app.chart.care.worklists import MOST_COUNTED, WorkFilter, Worklist
+from app.chart.reading import read_case
 from app.chart.schemas.care import NewImpression, NewPlan, Seen
 from app.features.laboratory.unmatched import summarise_unmatched
 from app.http.cookies import set_cookie
@@ -16,11 +18,19 @@ from app.http.downloads import pdf_report
 from app.http.permissions import Clinician
 from app.http.routing import page_router
 from app.http.zones import ZoneOfBrowser
-from app.pages.web.forms import FormFields, QueryFields
+from app.pages.web.forms import Fields, FormFields, QueryFields
 from app.pages.web.responses import redirect, render
+from app.platform.clinic import Clinic
+from app.platform.errors import Conflict
+from app.platform.schemas import Instant
+from ml.schemas.presentation import InputModel
 
 router = page_router()
 _MINE_COOKIE = "lesionwise_mine"
+
+
+class _OpenedAt(InputModel):
+    as_of: Instant | None = None
 
 
 @router.get("/")
@@ -65,7 +75,10 @@ def worklist_page(
 def record_plan(
     request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
 ) -> Response:
-    plans.record_plan(clinic, actor, case_id=case_id, new=form.parse(NewPlan))
+    try:
+        plans.record_plan(clinic, actor, case_id=case_id, new=form.parse(NewPlan))
+    except Conflict as conflict:
+        return _what_changed(request, clinic, actor, case_id, form, conflict)
     return redirect(request, f"/cases/{case_id}", flash="The plan is recorded.")
 
 
@@ -73,8 +86,23 @@ def record_plan(
 def record_impression(
     request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
 ) -> Response:
-    plans.record_impression(clinic, actor, case_id=case_id, new=form.parse(NewImpression))
+    try:
+        plans.record_impression(clinic, actor, case_id=case_id, new=form.parse(NewImpression))
+    except Conflict as conflict:
+        return _what_changed(request, clinic, actor, case_id, form, conflict)
     return redirect(request, f"/cases/{case_id}", flash="Your impression is recorded.")
+
+
+def _what_changed(
+    request: Request, clinic: Clinic, actor: Actor, case_id: UUID, form: Fields, conflict: Conflict
+) -> Response:
+    """Shown in the form, since reloading the page to see it would lose what was typed."""
+    if conflict.code != "case_changed":
+        raise conflict
+    case = read_case(clinic, actor, case_id=case_id)
+    refusal = render(request, "care/changed.html", case=case, as_of=form.parse(_OpenedAt).as_of)
+    refusal.status_code = conflict.status
+    return refusal
 
 
 @router.post("/cases/{case_id}/seen")

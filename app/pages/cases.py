@@ -6,9 +6,10 @@ from fastapi import Request, Response
 
 from app.chart import reading
 from app.chart.cases import corrections
+from app.chart.details import LesionHistory
 from app.chart.patients.records import other_visits
 from app.chart.schemas.entries import CaseFilter, CaseSearch
-from app.chart.terms import CaseStatus, StandingCode
+from app.chart.terms import CaseStatus, ImageKind, StandingCode
 from app.http.body_limit import TAKES_IMAGE
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
@@ -81,13 +82,23 @@ async def change_findings(
     return await clinic.gate.run(reassess)
 
 
+@router.post("/cases/{case_id}/lesion-history")
+def correct_history(
+    request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
+) -> Response:
+    corrections.correct_history(clinic, actor, case_id=case_id, history=form.parse(LesionHistory))
+    return redirect(request, f"/cases/{case_id}", flash="Saved.")
+
+
 @router.post("/cases/{case_id}/context", dependencies=[TAKES_IMAGE])
 async def add_context_photo(
     request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
 ) -> Response:
-    upload = form.file("image")
+    upload, kind = form.file("image"), ImageKind.CLOSE_UP if form.text("close_up") else ImageKind.CONTEXT
     await clinic.gate.run(
-        lambda: corrections.add_context_image(clinic, actor, case_id=case_id, image=upload.file.read())
+        lambda: corrections.add_context_image(
+            clinic, actor, case_id=case_id, image=upload.file.read(), kind=kind
+        )
     )
     return redirect(request, f"/cases/{case_id}", flash="The context photo is stored.")
 
@@ -96,9 +107,11 @@ async def add_context_photo(
 async def retake_image(
     request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
 ) -> Response:
-    upload = form.file("image")
+    upload, further_view = form.file("image"), bool(form.text("further_view"))
     await clinic.gate.run(
-        lambda: corrections.retake_image(clinic, actor, case_id=case_id, image=upload.file.read())
+        lambda: corrections.retake_image(
+            clinic, actor, case_id=case_id, image=upload.file.read(), further_view=further_view
+        )
     )
     return redirect(request, f"/cases/{case_id}")
 

@@ -7,17 +7,21 @@ from uuid import UUID, uuid4
 from fastapi import Request, Response
 from pydantic import StringConstraints
 
+from app.access.accounts.actor import Actor
 from app.chart.cases import intake, photo_checks
 from app.chart.cases.retries import ByContent
-from app.chart.patients.records import profile_today, read_lesion, read_patient
+from app.chart.patients.identity import PROFILE_MISMATCH, RECORD_MISMATCH, Scrutiny
+from app.chart.patients.records import known_patient_id, read_lesion, read_record
+from app.chart.reading import read_case
 from app.chart.schemas.entries import LesionEntry, NewCase, PatientEntry, PatientIdentity
 from app.http.body_limit import TAKES_IMAGE, TAKES_TWO_IMAGES
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
 from app.http.routing import page_router
-from app.pages.web.forms import FormFields
+from app.pages.web.forms import Fields, FormFields
 from app.pages.web.responses import redirect, render
-from app.platform.errors import Invalid
+from app.platform.clinic import Clinic
+from app.platform.errors import Conflict, Invalid
 from app.platform.schemas import Label
 from ml.photos.display import display_jpeg
 from ml.schemas.presentation import InputModel
@@ -29,6 +33,7 @@ _DRAWN_BY_BROWSERS = ("image/jpeg", "image/png", "image/webp")
 
 class _Submission(InputModel):
     submission: Label = ""  # new each time that the form is opened
+    confirmed: bool = False  # that it is the right patient, although the age or sex differs
 
 
 class _ChosenPhoto(InputModel):
@@ -46,8 +51,8 @@ def new_case_page(
 ) -> Response:
     """Blank; or for another lesion of a patient; or for a follow-up of a lesion."""
     previous = read_lesion(clinic, actor, lesion_id=lesion_id).cases[0] if lesion_id else None
-    patient = read_patient(clinic, actor, patient_id=patient_id) if patient_id and not previous else None
-    seen, whose = previous or (patient and patient.newest_case), previous.patient if previous else patient
+    patient_id = previous.patient.id if previous else patient_id
+    whose = read_record(clinic, actor, patient_id=patient_id) if patient_id else None
     # What is on record is shown beside the fields. In them, it would pass for something newly said.
     named = PatientEntry(identifier=whose.identifier, issuer=whose.issuer) if whose else PatientEntry()
     unused = clinic.model.current().assessor.bundle.unused_fields
@@ -55,7 +60,7 @@ def new_case_page(
         request,
         "cases/new.html",
         presentation=NewCase(patient=named, lesion=LesionEntry(id=lesion_id)),
-        on_record=seen and profile_today(clinic, actor, case=seen),
+        on_record=whose or (previous and previous.patient),
         previous=previous,
         unused_fields=unused,
         submission=uuid4(),
@@ -64,16 +69,37 @@ def new_case_page(
 
 @router.post("/cases/new/photo", dependencies=[TAKES_IMAGE])
 async def check_photo(request: Request, clinic: ThisClinic, actor: Clinician, form: FormFields) -> Response:
+    return await clinic.gate.run(lambda: _checked(request, clinic, actor, form, PatientIdentity()))
+
+
+@router.post("/cases/{case_id}/photo-checks", dependencies=[TAKES_IMAGE])
+async def check_retake(
+    request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
+) -> Response:
     def check() -> Response:
-        data = form.file("image").file.read()
-        try:
-            found = photo_checks.check_photo(clinic, actor, image=data, patient=PatientIdentity())
-        except Invalid as error:
-            return render(request, "cases/photo_check.html", unusable=error.message)
-        preview = b"" if found.media_type in _DRAWN_BY_BROWSERS else display_jpeg(data, _PREVIEW_SIDE)
-        return render(request, "cases/photo_check.html", found=found, preview=b64encode(preview).decode())
+        whose = read_case(clinic, actor, case_id=case_id).patient
+        patient = PatientIdentity(identifier=whose.identifier, issuer=whose.issuer)
+        return _checked(request, clinic, actor, form, patient)
 
     return await clinic.gate.run(check)
+
+
+def _checked(
+    request: Request, clinic: Clinic, actor: Actor, form: Fields, patient: PatientIdentity
+) -> Response:
+    data = form.file("image").file.read()
+    try:
+        found = photo_checks.check_photo(clinic, actor, image=data, patient=patient)
+    except Invalid as error:
+        return render(request, "cases/photo_check.html", unusable=error.message)
+    preview = b"" if found.media_type in _DRAWN_BY_BROWSERS else display_jpeg(data, _PREVIEW_SIDE)
+    return render(
+        request,
+        "cases/photo_check.html",
+        found=found,
+        warnings=found.warnings if patient.identifier else [],
+        preview=b64encode(preview).decode(),
+    )
 
 
 @router.post("/cases/new/same-image")
@@ -91,13 +117,31 @@ def check_same_image(
 @router.post("/cases/new", dependencies=[TAKES_TWO_IMAGES])
 async def create_case(request: Request, clinic: ThisClinic, actor: Clinician, form: FormFields) -> Response:
     new, upload, context = form.parse(NewCase), form.file("image"), form.optional_file("context_image")
+    sent = form.parse(_Submission)
 
-    key = ByContent(f"form {form.parse(_Submission).submission}")
+    def create() -> Response:
+        try:
+            case = intake.create_case(
+                clinic,
+                actor,
+                image=upload.file.read(),
+                context_image=context.file.read() if context else None,
+                new=new,
+                idempotency_key=ByContent(f"form {sent.submission}"),
+                scrutiny=Scrutiny.in_person(confirmed=sent.confirmed),
+            )
+        except Conflict as conflict:
+            if conflict.code not in (RECORD_MISMATCH, PROFILE_MISMATCH):
+                raise
+            refusal = render(
+                request,
+                "cases/contradiction.html",
+                differences=conflict.fields,
+                can_confirm=conflict.code == PROFILE_MISMATCH,
+                patient_id=known_patient_id(clinic, actor, named=new.patient),
+            )
+            refusal.status_code = conflict.status
+            return refusal
+        return redirect(request, f"/cases/{case.id}")
 
-    def create() -> UUID:
-        image, context_image = upload.file.read(), context.file.read() if context else None
-        return intake.create_case(
-            clinic, actor, image=image, context_image=context_image, new=new, idempotency_key=key
-        ).id
-
-    return redirect(request, f"/cases/{await clinic.gate.run(create)}")
+    return await clinic.gate.run(create)

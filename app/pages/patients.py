@@ -8,7 +8,7 @@ from app.chart.cases.filing import refile_case
 from app.chart.models import search_key
 from app.chart.patients import records
 from app.chart.patients import search as patient_search
-from app.chart.schemas.entries import Filing
+from app.chart.schemas.entries import Filing, PatientIdentity
 from app.chart.schemas.patients import PatientSearch
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Clinician, SearchingClinician
@@ -44,23 +44,19 @@ def known_patient(
     request: Request, clinic: ThisClinic, actor: SearchingClinician, form: FormFields
 ) -> Response:
     """For a form in which an identifier is being typed: that patient's lesions, or who may be meant."""
-    identity = form.text("patient.identifier").strip(), form.text("patient.issuer").strip() or None
-    if not identity[0]:
+    identifier, issuer = form.text("patient.identifier").strip(), form.text("patient.issuer").strip() or None
+    if not identifier:
         return Response()
-    search = form.parse(PatientSearch, identifier=identity[0], limit=_MOST_NAMESAKES)
-    matches = patient_search.search_patients(clinic, actor, search=search).items
-    namesakes = [each for each in matches if search_key(each.identifier) == search_key(identity[0])]
-    theirs = (each for each in namesakes if each.issuer == identity[1])
-    same = min(theirs, key=lambda each: each.identifier != identity[0], default=None)
-    patient = records.read_patient(clinic, actor, patient_id=same.id) if same else None
-    seen = patient and patient.newest_case
+    named = form.parse(PatientIdentity, identifier=identifier, issuer=issuer)
+    patient, namesakes = None, []
+    if patient_id := records.known_patient_id(clinic, actor, named=named):
+        patient = records.read_patient(clinic, actor, patient_id=patient_id)
+    else:
+        search = PatientSearch(identifier=identifier, limit=_MOST_NAMESAKES)
+        matches = patient_search.search_patients(clinic, actor, search=search).items
+        namesakes = [each for each in matches if search_key(each.identifier) == search_key(identifier)]
     return render(
-        request,
-        "patients/known.html",
-        patient=patient,
-        on_record=seen and records.profile_today(clinic, actor, case=seen),
-        namesakes=namesakes,
-        moving=form.text("moving"),
+        request, "patients/known.html", patient=patient, namesakes=namesakes, moving=form.text("moving")
     )
 
 

@@ -9,6 +9,8 @@ function lookUp() {
 }
 
 document.addEventListener("input", ({ target }) => {
+  // A confirmation holds only for the patient and the details that it was given for.
+  if (target.name.startsWith("patient.")) elements.confirmed?.closest("[data-problems]").remove();
   if (!target.matches(IDENTITY)) return;
   // At once, or one patient's lesion and age would stand beside another's identifier.
   known.replaceChildren();
@@ -21,6 +23,7 @@ known.addEventListener("click", ({ target }) => {
     const field = elements[`patient.${name}`];
     if (field.value === String(value)) continue;
     field.value = value;
+    field.closest("details")?.setAttribute("open", "");
     field.dispatchEvent(new Event("input", { bubbles: true }));
   }
 });

@@ -39,6 +39,7 @@ async function copy(button) {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-opens], [data-copies], [data-prints]");
   if (!button) return;
+  if (button.dataset.checks) document.getElementById(button.dataset.checks)?.click();
   if (button.dataset.opens) document.getElementById(button.dataset.opens).showModal();
   else if (button.dataset.copies) copy(button);
   else print();

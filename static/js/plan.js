@@ -1,27 +1,37 @@
-// The buttons that set a recall date, counted from today where the clinician is.
+// The plan's form: the buttons that set a recall date, and what a discharge must not inherit.
 
-const field = document.getElementById("recall_on");
+const recall = document.getElementById("recall_on");
+const { action, note } = recall.form.elements;
 
+// Counted from today where the clinician is.
 function inDays(days) {
   const today = new Date();
   return Date.UTC(today.getFullYear(), today.getMonth(), today.getDate() + days);
 }
 
 // A new plan keeps the recall on record, unless its day has come.
-if (field.valueAsNumber <= inDays(0)) field.value = "";
+if (recall.valueAsNumber <= inDays(0)) recall.value = "";
 
-// A discharge ends the recall. It returns if another action is chosen after all.
-let dropped = "";
-field.form.addEventListener("change", ({ target }) => {
-  if (target.name !== "action") return;
-  if (target.value === "discharge") [dropped, field.value] = [field.value, ""];
-  else if (dropped) [dropped, field.value] = ["", field.value || dropped];
-});
-if (field.form.elements.action.value === "discharge") [dropped, field.value] = [field.value, ""];
+// A discharge ends the recall, and another plan's details are no reason for it. Both return with another action.
+const dropped = new Map();
+function followAction() {
+  if (action.value === "discharge") {
+    const inherited = "needsOwnReason" in note.dataset && note.value === note.defaultValue;
+    for (const field of inherited ? [recall, note] : [recall]) {
+      dropped.set(field, field.value);
+      field.value = "";
+    }
+  } else {
+    for (const [field, value] of dropped) field.value ||= value;
+    dropped.clear();
+  }
+}
+recall.form.addEventListener("change", ({ target }) => target.name === "action" && followAction());
+followAction();
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-recall-days]");
   if (!button) return;
-  field.valueAsNumber = inDays(Number(button.dataset.recallDays));
-  field.dispatchEvent(new Event("input", { bubbles: true }));
+  recall.valueAsNumber = inDays(Number(button.dataset.recallDays));
+  recall.dispatchEvent(new Event("input", { bubbles: true }));
 });

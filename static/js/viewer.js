@@ -14,9 +14,17 @@ function followInGroup(leader, { x, y, scale }) {
   }
 }
 
+// Fetched, since only a header tells an overlay with nothing on it from one that has not come.
+async function loadOverlay(viewer, overlay) {
+  const response = await fetch(overlay.dataset.overlay).catch(() => null);
+  if (!response?.ok) return overlay.dispatchEvent(new Event("error"));
+  viewer.querySelector("[data-if-blank]").hidden = response.headers.get("Blank") !== "true";
+  overlay.src = URL.createObjectURL(await response.blob());
+}
+
 function toggleOverlay(viewer, button) {
   const overlay = viewer.querySelector("[data-overlay]");
-  if (!overlay.naturalWidth) overlay.src = overlay.dataset.overlay;
+  if (overlay.hidden && !overlay.naturalWidth) loadOverlay(viewer, overlay);
   overlay.hidden = !overlay.hidden;
   viewer.querySelector(".viewer-key").hidden = overlay.hidden;
   button.setAttribute("aria-pressed", !overlay.hidden);
@@ -52,7 +60,7 @@ function start(viewer) {
   viewer.querySelector("[data-overlay]")?.addEventListener("load", () => viewer.querySelector(".viewer-key [role=status]")?.remove());
   viewer.querySelector("[data-overlay]")?.addEventListener("error", ({ target }) => {
     if (!target.hidden) toggleOverlay(viewer, viewer.querySelector("[data-tool=overlay]"));
-    viewer.querySelector(".viewer-caption").textContent = `${target.alt} did not load.`;
+    Object.assign(viewer.querySelector(".viewer-caption"), { role: "alert", textContent: `${target.alt} did not load.` });
   });
   stage.addEventListener("panzoomchange", ({ detail }) => {
     // A finger scrolls the page until the image is zoomed; then it moves the image.

@@ -28,7 +28,14 @@ def choose_photo(page, data, name="lesion.jpg"):
     chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": data})
 
 
+def unfold(page, title):
+    details = page.locator("details").filter(has=page.locator("> summary", has_text=title))
+    if details.get_attribute("open") is None:
+        details.locator("> summary").click()
+
+
 def finding(page, label, state):
+    unfold(page, "Findings")
     return page.get_by_role("radiogroup", name=label, exact=True).get_by_label(state)
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.browser.steps import PHONE, check_page, choose_photo, finding, press
+from tests.browser.steps import PHONE, check_page, choose_photo, finding, press, unfold
 from tests.samples import PASSWORD, REFERRED, blank_picture, new_case, picture
 
 
@@ -27,6 +27,7 @@ def test_two_lesions_a_plan_and_a_report(page_as, image_ending):
 
     follow(page, "Assess a lesion")
     choose_photo(page, image_ending("suspicious"))
+    unfold(page, "More")
     page.get_by_label("Context photo").set_input_files(
         {"name": "back.jpg", "mimeType": "image/jpeg", "buffer": picture(7)}
     )
@@ -131,11 +132,11 @@ def test_answers_a_recall_and_its_follow_up(page_as, api, image_ending):
     page.get_by_role("link", name="New case").click()
     choose_photo(page, image_ending("likely_benign", 2))
     page.get_by_label("Patient identifier").fill("ab-204")
-    page.get_by_label("Follow-up: trunk").check()
+    page.get_by_label("Lesion 1: Trunk").check()
     expect(page.get_by_text("On record: 41 y")).to_be_visible()
     check_page(page)
     assess(page)
-    expect(page.get_by_text("41 y · Trunk")).to_be_visible()
+    expect(page.get_by_text("41 y", exact=True)).to_be_visible()
     follow(page, "Compare")
     first, second = page.locator("#panes .viewer").all()
     first.get_by_role("button", name="Zoom in").click()
@@ -144,7 +145,7 @@ def test_answers_a_recall_and_its_follow_up(page_as, api, image_ending):
     expect(second.locator("img")).to_have_attribute("src", re.compile(recalled["image_id"]))
     check_page(page)
     follow(page, "Follow-up")
-    expect(page.get_by_text("Trunk", exact=True).first).to_be_visible()
+    expect(page.get_by_text("Lesion 1: Trunk").first).to_be_visible()
     check_page(page)
 
     page.goto("/home")
@@ -206,7 +207,7 @@ def test_a_findings_form_takes_in_what_a_colleague_saved_meanwhile(page_as, api)
     refusal = page.locator("[data-problems]")
     for words in ("Photo: replaced", "Age: 52, but the form keeps what you entered", "bleeds: ticked"):
         expect(refusal).to_contain_text(words)
-    expect(page.locator("#findings-count")).to_contain_text("2 present")
+    expect(page.locator("#findings summary")).to_contain_text("2 present")
     check_page(page)
     assess(page, "Assess again")
     saved = client.get(address).json()

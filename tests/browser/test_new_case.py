@@ -7,8 +7,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.http.cookies import LOGIN_COOKIE
-from tests.browser.steps import check_page, choose_photo, finding, press
-from tests.samples import PASSWORD, blank_picture, encoded, picture
+from tests.browser.steps import PHONE, check_page, choose_photo, finding, press, unfold
+from tests.samples import PASSWORD, blank_picture, encoded, new_case, picture
 
 SEND_FILE = """([type, bytes, text]) => {
     const data = new DataTransfer();
@@ -84,11 +84,91 @@ def test_a_poor_photo_is_reported_at_once_and_can_be_retaken_later(page, stored)
     expect(page.locator("#outcome")).to_have_text("Retake")
     expect(page.get_by_role("heading", name="Differential")).to_have_count(0)
     press(page, "Retake")
+    choose_photo(page, blank_picture())
+    expect(page.get_by_role("dialog")).to_contain_text("Retake this photo if you can")
     check_page(page)
-    page.get_by_label("New photo").set_input_files({"name": "b.jpg", "mimeType": "", "buffer": picture()})
+    choose_photo(page, picture())
     with page.expect_navigation():
         press(page, "Assess the new photo")
     assert len(stored()[0]["images"]) == 2
+
+
+def test_a_retake_that_is_another_patients_photo_is_noticed_before_it_is_sent(page_as, api, image_ending):
+    client, page, theirs = api(), page_as(), image_ending("likely_benign")
+    new_case(client, {"patient": {"identifier": "A-1"}}, theirs)
+    page.goto(f"/cases/{new_case(client, {'patient': {'identifier': 'A-2'}})['id']}")
+    press(page, "Retake")
+    choose_photo(page, theirs)
+    expect(page.get_by_role("dialog")).to_contain_text("already filed under another patient")
+
+
+@pytest.mark.parametrize(
+    ("fail", "reason"),
+    [
+        (lambda route: route.abort(), "The server did not answer."),
+        (lambda route: route.fulfill(status=503, body="<div data-problems><p>Busy.</p></div>"), "Busy."),
+    ],
+    ids=["no connection", "refused"],
+)
+def test_a_check_that_fails_says_so_until_it_is_tried_again(page, image_ending, fail, reason):
+    page.route("**/cases/new/photo", fail, times=1)
+    choose_photo(page, image_ending("likely_benign"))
+    page.get_by_label("Patient identifier").fill("A-18")
+    expect(page.get_by_text("A new patient")).to_be_visible()
+    expect(page.locator("#photo-check p")).to_have_text(["The photo has not been checked", reason])
+    press(page, "Check again")
+    expect(page.locator("#photo-check")).to_contain_text("good enough to assess")
+
+
+def test_the_form_is_short_on_a_phone_and_assess_is_always_in_reach(page_as):
+    page = page_as(viewport=PHONE, has_touch=True, is_mobile=True)
+    page.goto("/cases/new")
+    assert page.evaluate("document.documentElement.scrollHeight") < 2.5 * PHONE["height"]
+    expect(page.get_by_role("button", name="Assess", exact=True)).to_be_in_viewport(ratio=1)
+
+
+def test_a_name_history_and_symptoms_reach_the_record_and_the_banner(page, stored):
+    page.get_by_label("Name", exact=True).fill("Zoë O'Neill")
+    page.get_by_label("Birth date").fill("1960-03-04")
+    page.get_by_label("Label", exact=True).fill("Left scapula")
+    unfold(page, "History and consent")
+    page.get_by_label("Present for").select_option("months")
+    page.get_by_label("Itching").check()
+    page.get_by_role("radiogroup", name="Immunosuppressed").get_by_label("Yes").check()
+    check_page(page)
+    press(page, "Assess")
+    expect_one_whole_case(page, stored)
+    banner = page.get_by_role("group", name="Patient", exact=True)
+    for words in ("Zoë O'Neill", "A-17", "1960", "Immunosuppressed", "Lesion 1: Left scapula"):
+        expect(banner).to_contain_text(words)
+    (case,) = stored()
+    assert (case["lesion"]["duration"], case["lesion"]["symptoms"]) == ("months", ["itching"])
+    assert "Neill" not in page.url + page.title()
+
+
+def test_a_contradiction_stops_with_both_values_and_loses_nothing(page, api, stored):
+    man = {"identifier": "A-17", "name": "Tom Berg", "birth_date": "1942-05-06", "sex": "male"}
+    api().post("/api/v1/patients", json=man).raise_for_status()
+    refusal, confirmation = page.locator("[data-problems]"), page.get_by_label("It is the right patient")
+    page.get_by_label("Birth date").fill("1995-07-08")
+    press(page, "Assess")
+    expect(refusal).to_contain_text("is 8 Jul 1995, but the record has 6 May 1942")
+    expect(confirmation).to_have_count(0)
+
+    page.get_by_label("Birth date").fill("")
+    page.get_by_label("Sex").select_option("female")
+    press(page, "Assess")
+    expect(refusal).to_contain_text("is female, but the record has male")
+    confirmation.check()
+    page.get_by_label("Age", exact=True).fill("31")
+    press(page, "Assess")
+    expect(refusal).to_contain_text("The age entered is 31")
+    assert stored() == []
+    check_page(page)
+    confirmation.check()
+    press(page, "Assess")
+    expect_one_whole_case(page, stored)
+    expect(page.get_by_text("Check that this is the right patient")).to_be_visible()
 
 
 def test_a_file_that_is_no_image_loses_nothing(page, stored):

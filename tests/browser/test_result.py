@@ -1,11 +1,15 @@
 """The result must not mislead, and must be legible wherever it is listed."""
 
+import re
+
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from ml.serving.assessor import Assessor
 from tests.app.arranged import arranged_case
-from tests.browser.steps import TABLET, check_page, press
-from tests.samples import new_case, picture
+from tests.browser.steps import PHONE, TABLET, check_page, press, unfold
+from tests.samples import blank_picture, new_case, picture
 
 
 def test_a_suspicious_lesion_whose_likeliest_diagnosis_is_benign_is_explained(page_as, api, clinic):
@@ -64,3 +68,39 @@ def test_a_wrong_context_photo_is_withdrawn(page_as, api):
     press(page, "Withdraw the photo")
     expect(page.get_by_text("The photo is withdrawn.")).to_be_visible()
     expect(page.get_by_alt_text("Context photo 1")).to_have_count(0)
+
+
+def test_the_conclusion_and_the_action_lead_and_the_models_workings_are_folded(page_as, api, image_ending):
+    case, page = new_case(api(), image=image_ending("suspicious")), page_as(viewport=PHONE)
+    page.goto(f"/cases/{case['id']}")
+    banner = page.get_by_role("region", name="Suspicious")
+    expect(banner.get_by_role("button", name="Record a plan")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("It is the entropy")).to_be_hidden()
+    unfold(page, "How sure the model is")
+    expect(page.get_by_text("It is the entropy")).to_be_visible()
+    expect(page.get_by_role("main")).not_to_contain_text(re.compile(r"\d\.\d\d%"))
+    check_page(page)
+
+
+def test_an_earlier_result_opens_with_its_photo(page_as, api, image_ending):
+    client, page = api(), page_as()
+    case = new_case(client, {"findings": {"ulceration": True}}, image_ending("suspicious"))
+    client.post(f"/api/v1/cases/{case['id']}/retake", files={"image": blank_picture()}).raise_for_status()
+    page.goto(f"/cases/{case['id']}")
+    press(page, "Open")
+    earlier = page.get_by_role("dialog")
+    for words in ("not the case's result", "Cancer risk98%", "Ulceration", "Differential"):
+        expect(earlier).to_contain_text(words)
+    expect(earlier.get_by_alt_text("The photo")).to_have_attribute("src", re.compile(case["image_id"]))
+    check_page(page)
+
+
+@pytest.mark.parametrize("heat", [0.05, 1])
+def test_a_blank_heat_map_says_that_it_is_blank(page_as, api, image_ending, monkeypatch, heat):
+    grid = np.full((7, 7), heat, np.float32)
+    monkeypatch.setattr(Assessor, "heat_map", lambda _, photo: (grid, photo.centre.box))
+    case, page = new_case(api(), image=image_ending("likely_benign")), page_as()
+    page.goto(f"/cases/{case['id']}")
+    press(page, "Heat map")
+    expect(page.get_by_alt_text("Heat map")).not_to_have_js_property("naturalWidth", 0)
+    expect(page.get_by_text("This map is blank")).to_be_visible(visible=heat < 1)

@@ -23,6 +23,7 @@ from ml.photos.photo import Photo
 _LONGEST_SIDE = 768
 _EVIDENCE = (0, 229, 255)  # cyan, which no lesion is
 _STRONGEST_ALPHA = 170
+_FAINTEST_SEEN_ALPHA = 34
 _UNMAPPED = (20, 20, 20, 170)
 
 
@@ -32,6 +33,12 @@ class Overlay:
     model_version: str
     by_assessing_model: bool
     png: bytes  # empty until it is drawn
+
+    def is_blank(self) -> bool:
+        """Nothing is marked strongly enough to be seen over a photo."""
+        pixels = np.asarray(Image.open(io.BytesIO(self.png)))
+        is_evidence = (pixels[..., :3] == _EVIDENCE).all(axis=-1)
+        return not (pixels[..., 3][is_evidence] >= _FAINTEST_SEEN_ALPHA).any()
 
 
 def find_heat_map(clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUID | None = None) -> Overlay:

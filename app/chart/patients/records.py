@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
 from app.chart.access import is_visible_patient, may_know, visible_cases
-from app.chart.details import PatientDetails
 from app.chart.loading import load_statements
 from app.chart.models import Case, Lesion, Patient, PatientStatement
-from app.chart.reading import read_state, show_cases
-from app.chart.registry import MAIN_ID, joined_records
+from app.chart.reading import show_cases
+from app.chart.registry import MAIN_ID, find_patient_id, joined_records
 from app.chart.rules.profile import Profile
 from app.chart.schemas.cases import CaseView
+from app.chart.schemas.entries import PatientIdentity
 from app.chart.schemas.patients import (
     MOST_CASES,
     JoinedRecord,
@@ -33,7 +33,6 @@ from app.platform.clinic import Clinic
 from app.platform.errors import NotFound
 from app.platform.storage.paging import Page, Paging, fetch_page
 from app.platform.storage.tables import now
-from ml.schemas.presentation import PatientProfile
 
 
 def find_patient(session: Session, actor: Actor, patient_id: UUID) -> Patient:
@@ -108,11 +107,12 @@ def read_lesion(clinic: Clinic, actor: Actor, *, lesion_id: UUID) -> Timeline:
     return Timeline(**dict(lesions[0]), more=more)
 
 
-def profile_today(clinic: Clinic, actor: Actor, *, case: CaseView) -> PatientProfile:
-    """What is known of the patient of a case that has just been read, as far as the actor may know it."""
-    profile = read_state(clinic, actor, case.id).evidence.profile
-    details = PatientDetails(birth_date=case.patient.birth_date) if actor.own_cases_only else profile.details
-    return profile_known_to(actor, profile, details).on(now().date())
+def known_patient_id(clinic: Clinic, actor: Actor, *, named: PatientIdentity) -> UUID | None:
+    """Of the patient who has this among their identifiers, if the actor may see them."""
+    with clinic.db.read() as session:
+        found = find_patient_id(session, identifier=named.identifier, issuer=named.issuer)
+        visible = select(Patient.id).where(Patient.id == found, is_visible_patient(actor, MAIN_ID))
+        return found and session.scalar(visible)
 
 
 def other_visits(clinic: Clinic, actor: Actor, *, case: CaseView) -> list[CaseView]:

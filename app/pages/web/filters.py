@@ -5,7 +5,8 @@ from enum import StrEnum
 
 from markupsafe import Markup
 
-from app.chart.formatting import histology_details, millimetres, probability, threshold
+from app.chart.formatting import histology_details, lesion_name, millimetres, probability, threshold
+from app.chart.schemas.cases import AssessmentView, CaseView
 from ml.vocabulary import Ethnicity, Geography
 
 _PROPER_NAMES: dict[str, str] = {
@@ -42,6 +43,12 @@ def options(terms: Iterable[StrEnum]) -> list[tuple[str, str]]:
     return [(term.value, label(term)) for term in terms]
 
 
+def other_views(case: CaseView) -> list[AssessmentView]:
+    """The latest result of each view that stands beside the one that decided."""
+    latest = {each.image_id: each for each in case.earlier_assessments}
+    return [latest[image_id] for image_id in case.view_ids if image_id != case.image_id]
+
+
 def attributes(values: Mapping[str, object]) -> Markup:
     """HTML attributes: underscores become hyphens, True stands alone, None and False are left out."""
     return Markup().join(
@@ -54,7 +61,7 @@ def attributes(values: Mapping[str, object]) -> Markup:
 FILTERS = {
     f.__name__: f
     for f in (
-        *(probability, threshold, millimetres, histology_details),
-        *(percent, svg_percent, points, label, options, attributes),
+        *(probability, threshold, millimetres, histology_details, lesion_name),
+        *(percent, svg_percent, points, label, options, other_views, attributes),
     )
 }

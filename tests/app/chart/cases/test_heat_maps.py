@@ -9,7 +9,7 @@ from app.chart.cases.heat_maps import overlay_png
 from app.chart.models import CaseAssessment, HeatMap
 from ml.photos.decode import decode
 from tests.app.arranged import arranged_case
-from tests.samples import picture
+from tests.samples import encoded, picture
 
 
 @pytest.mark.parametrize("size", [(600, 450), (450, 600)])
@@ -33,12 +33,14 @@ def test_a_map_is_drawn_once_and_says_if_another_model_assessed(clinic, api):
     drawn = client.get(url)
     assert (Image.open(io.BytesIO(drawn.content)).mode, drawn.headers["Same-Model"]) == ("RGBA", "true")
     assert "Another one made the assessment" not in client.get(page).text
+    kept = encoded(Image.new("RGBA", (4, 3)), "PNG")
     with clinic.db.write() as session:
         result = session.query(CaseAssessment).one().result.model_copy(update={"model_version": "old"})
         session.execute(update(CaseAssessment).values(model_version="old", result=result))
-        session.execute(update(HeatMap).values(png=b"kept"))
+        session.execute(update(HeatMap).values(png=kept))
     again = client.get(url)
-    assert (again.content, again.headers["Same-Model"]) == (b"kept", "false")
+    assert (again.content, again.headers["Same-Model"]) == (kept, "false")
+    assert again.headers["Blank"] == "true"
     assert "Another one made the assessment" in client.get(page).text
 
 

@@ -30,7 +30,7 @@ def test_a_risk_is_drawn_in_its_band(risk, limits):
         ({"mel": 0.3, "bcc": 0.1}, None, "Nevus is the likeliest single diagnosis, but the cancers together"),
         ({"bcc": 0.2}, 0.4, "take the total from 20% to 40%"),
         ({"bcc": 0.02}, 0.05, "take the total from 2.0% to 5.0%"),
-        ({"mel": 0.015}, None, "Melanoma is at 1.5%, and must be under 1.2%"),
+        ({"mel": 0.015}, None, "Melanoma is at 1.5%, which reaches its own limit of 1.2%"),
         ({"mel": 0.9}, None, ""),
         ({"mel": 0.1}, None, ""),
         ({"mel": 0.001}, None, ""),

@@ -1,11 +1,12 @@
-// Choosing the photo. The form itself is sent as any other is.
+// Choosing the photo, for templates/cases/photo_picker.html. The form itself is sent as any other is.
 
-const form = document.getElementById("new-case");
-const image = form.elements.image;
+const image = document.getElementById("image");
+const { form } = image;
+const isShown = () => !form.closest("dialog:not([open])");
 const preview = document.getElementById("preview");
 const picture = preview.querySelector("img");
 const check = document.getElementById("photo-check");
-let photo;
+let photo, latest;
 
 function choose(file) {
   // Cancelling the browser's picker empties the input, so the earlier photo is put back.
@@ -22,9 +23,21 @@ function choose(file) {
   preview.querySelector(".viewer-caption").textContent = file.name;
   preview.hidden = false;
   document.getElementById("drop-zone").hidden = true;
-  document.getElementById("same-image").replaceChildren();
-  check.replaceChildren(document.getElementById("checking").content.cloneNode(true));
+  startCheck();
+}
+
+const fromTemplate = (id) => document.getElementById(id).content.cloneNode(true);
+
+function startCheck() {
+  document.getElementById("same-image")?.replaceChildren();
+  check.replaceChildren(fromTemplate("checking"));
   check.dispatchEvent(new Event("photo-chosen"));
+}
+
+function showUnchecked(answer = "") {
+  check.replaceChildren(fromTemplate("unchecked"));
+  const reason = new DOMParser().parseFromString(answer, "text/html").querySelector("[data-problems] p");
+  if (reason) check.querySelector(".notice-title + p").textContent = reason.textContent;
 }
 
 // Browsers cannot draw HEIC, TIFF or DICOM, so the check sends back a picture that they can.
@@ -41,12 +54,16 @@ picture.addEventListener("error", () => {
 });
 
 check.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
-  if (ctx.request.signal.aborted) return;
-  check.querySelector(".spinner")?.parentElement.remove();
+  if (ctx !== latest) return;
+  if (check.querySelector(".spinner")) return showUnchecked(ctx.text);
   showServersPreview();
-  document.querySelector("[data-lookup][hx-target='#same-image']").dispatchEvent(new Event("look-up"));
+  document.querySelector("[data-lookup][hx-target='#same-image']")?.dispatchEvent(new Event("look-up"));
 });
-check.addEventListener("htmx:config:request", ({ detail: { ctx } }) => ctx.request.body.delete("context_image"));
+check.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
+  latest = ctx;
+  ctx.request.body.delete("context_image");
+});
+check.addEventListener("click", ({ target }) => target.closest("[data-checks-again]") && startCheck());
 
 image.addEventListener("change", () => choose(image.files[0]));
 form.addEventListener("click", ({ target }) => {
@@ -59,11 +76,11 @@ form.addEventListener("click", ({ target }) => {
 document.addEventListener("paste", ({ target, clipboardData }) => {
   // A cell copied from a spreadsheet comes with a picture of itself.
   const typing = target.matches("input[type=text], textarea") && clipboardData.types.includes("text/plain");
-  if (!typing) choose(clipboardData.files[0]);
+  if (isShown() && !typing) choose(clipboardData.files[0]);
 });
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
-    if (!event.dataTransfer.types.includes("Files") || event.target === form.elements.context_image) return;
+    if (!isShown() || !event.dataTransfer.types.includes("Files") || event.target === form.elements.context_image) return;
     event.preventDefault();
     form.classList.toggle("dragging", type === "dragover");
     if (type === "drop") choose(event.dataTransfer.files[0]);
@@ -75,5 +92,5 @@ form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("input[type=text]")) event.preventDefault();
 });
 addEventListener("beforeunload", (event) => {
-  if (photo && !form.matches(".htmx-request")) event.preventDefault();
+  if (photo && isShown() && !form.matches(".htmx-request")) event.preventDefault();
 });
