@@ -1,12 +1,15 @@
 import io
+import re
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from app.features.similar import search
 from tests.app.desk import Desk
-from tests.browser.steps import PHONE, check_page, press
+from tests.app.features.similar.arranging import confirmed, index_all
+from tests.browser.steps import PHONE, check_page, choose_photo, press
 from tests.skins import skin_photo
 
 
@@ -78,3 +81,37 @@ def test_choosing_other_photos_aligns_those_and_a_failure_is_said(page_as, desk)
     expect(page.get_by_text("do not look like the same lesion")).to_be_visible()
     choices.first.check()
     expect(page.get_by_text("Choose two different photos")).to_be_visible()
+
+
+def test_the_baseline_follows_the_chosen_lesion_and_a_wrong_photo_is_warned_of(page_as, desk, image_ending):
+    first = desk.get(desk.case("likely_benign", photo=skin_photo(), patient="A-1")).json()
+    page = page_as()
+    page.goto("/cases/new")
+    identifier, baseline = page.get_by_label("Patient identifier"), page.get_by_alt_text("baseline photo")
+    identifier.fill("A-1")
+    page.get_by_role("radio", name="Follow-up").check()
+    expect(baseline).to_have_attribute("src", re.compile(first["image_id"]))
+    identifier.fill("A-2")
+    expect(baseline).to_have_count(0)
+
+    page.goto(f"/cases/new?lesion_id={first['lesion']['id']}")
+    expect(baseline).to_be_visible()
+    choose_photo(page, image_ending("likely_benign"))
+    press(page, "Assess")
+    expect(page.get_by_text("do not look like the same lesion")).to_be_visible()
+    check_page(page)
+    page.get_by_role("link", name="See both photos").click()
+    expect(page.get_by_role("link", name="the later case")).to_be_visible()
+
+
+def test_similar_lesions_stand_beside_the_differential(page_as, desk, clinic, monkeypatch):
+    monkeypatch.setattr(search, "LEAST_OF_EACH", 1)
+    confirmed(desk, "nv", skin_photo(1, zoom=3))
+    cancer = confirmed(desk, "mel", skin_photo(turn=3))
+    case_id = desk.case("uncertain", photo=skin_photo())
+    page = page_as()
+    index_all(clinic)
+    page.goto(f"/cases/{case_id}")
+    expect(page.locator(".similar-lesions a").first).to_have_attribute("href", f"/cases/{cancer}")
+    expect(page.get_by_role("heading", name="Differential")).to_be_visible()
+    check_page(page)
