@@ -66,6 +66,8 @@ from app.pages import review as review_pages
 from app.pages import smart as smart_pages
 from app.pages import sso as sso_pages
 from app.pages import users as users_pages
+from app.pages import visits as visits_pages
+from app.pages import visits_actions
 from app.pages import webhooks as webhooks_pages
 from app.pages.web.assets import STATIC_PATH, Assets
 from app.pages.web.error_pages import error_page
@@ -108,6 +110,8 @@ ROUTERS = (
     users_pages.router,
     patients_pages.router,
     patient_records_pages.router,
+    visits_pages.router,
+    visits_actions.router,
     care_pages.router,
     follow_up_pages.router,
     letters_pages.router,

@@ -11,6 +11,8 @@ from app.chart.care.report import TITLE, read_report
 from app.chart.care.worklists import MOST_COUNTED, WorkFilter, Worklist
 from app.chart.reading import read_case
 from app.chart.schemas.care import NewImpression, NewPlan, Seen
+from app.chart.schemas.visits import VisitFilter
+from app.chart.visits.reading import list_visits
 from app.features.laboratory.unmatched import summarise_unmatched
 from app.http.cookies import set_cookie
 from app.http.dependencies import ThisClinic
@@ -26,6 +28,7 @@ from app.platform.schemas import Instant
 from ml.schemas.presentation import InputModel
 
 router = page_router()
+_MOST_VISITS = 10
 _MINE_COOKIE = "lesionwise_mine"
 
 
@@ -48,8 +51,16 @@ def home_page(
     lists = worklists.summarise_work(clinic, actor, mine=mine)
     today = datetime.now(zone).date()
     unmatched = summarise_unmatched(clinic, actor)
+    visits = list_visits(clinic, actor, where=VisitFilter(unfinished=True, mine=mine, limit=_MOST_VISITS))
     response = render(
-        request, "care/home.html", lists=lists, unmatched=unmatched, mine=mine, today=today, most=MOST_COUNTED
+        request,
+        "care/home.html",
+        visits=visits,
+        lists=lists,
+        unmatched=unmatched,
+        mine=mine,
+        today=today,
+        most=MOST_COUNTED,
     )
     if mine != remembered:
         set_cookie(request, response, _MINE_COOKIE, actor.id.hex if mine else "", lasts=timedelta(days=365))

@@ -17,6 +17,7 @@ class Link:
 
 LINKS = (
     Link("Home", "/home", "house"),
+    Link("Visits", "/visits", "stethoscope"),
     Link("Cases", "/cases", "clipboard-list"),
     Link("Patients", "/patients", "users"),
     Link("Queue", "/queue", "inbox", Role.REVIEWER, count_path="/queue/count"),

@@ -35,6 +35,7 @@ PUBLIC = {
     "/fhir/CodeSystem/{id}",
     "/api/v1/phone",  # these two ask for a visit's link
     "/api/v1/phone/photos",
+    "/phone",
     "/api/docs",
     "/api/v1/openapi.json",
 }
