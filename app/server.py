@@ -52,7 +52,7 @@ from app.pages import batches as batches_pages
 from app.pages import care as care_pages
 from app.pages import cases as cases_pages
 from app.pages import dashboard as dashboard_pages
-from app.pages import ehr_launch
+from app.pages import ehr_launch, visits_actions
 from app.pages import ehrs as ehrs_pages
 from app.pages import erasure as erasure_pages
 from app.pages import follow_up as follow_up_pages
@@ -67,7 +67,6 @@ from app.pages import smart as smart_pages
 from app.pages import sso as sso_pages
 from app.pages import users as users_pages
 from app.pages import visits as visits_pages
-from app.pages import visits_actions
 from app.pages import webhooks as webhooks_pages
 from app.pages.web.assets import STATIC_PATH, Assets
 from app.pages.web.error_pages import error_page

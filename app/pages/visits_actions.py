@@ -7,9 +7,11 @@ from fastapi import Request, Response
 
 from app.chart.care.plans import record_plan
 from app.chart.cases.corrections import correct_history, reassess_case
-from app.chart.details import LesionHistory
+from app.chart.details import Consent, History, LesionHistory
+from app.chart.patients.corrections import correct_patient
 from app.chart.reading import read_case
 from app.chart.schemas.care import NewPlan
+from app.chart.schemas.patients import PatientCorrection
 from app.chart.schemas.visits import Discharge, LesionLabel, Move, Placement, Signing, VisitNote
 from app.chart.visits import corrections, phone, placing, signing, tray
 from app.http.dependencies import ThisClinic
@@ -98,6 +100,13 @@ async def save_details(
 @router.post("/visits/cases/{case_id}/plan", status_code=204)
 def set_plan(clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields) -> None:
     record_plan(clinic, actor, case_id=case_id, new=form.parse(NewPlan))
+
+
+@router.post("/visits/patients/{patient_id}/history", status_code=204)
+def save_history(clinic: ThisClinic, actor: Clinician, patient_id: UUID, form: FormFields) -> None:
+    asked = ("fitzpatrick", *History.model_fields, *Consent.model_fields)
+    cleared = {name: None for name in asked if not form.text(name)}
+    correct_patient(clinic, actor, patient_id=patient_id, new=form.parse(PatientCorrection, **cleared))
 
 
 @router.post("/visits/{visit_id}/discharge", status_code=204)

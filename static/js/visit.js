@@ -7,8 +7,10 @@ const POLL_SECONDS = { phone: 1.5, otherwise: 8 };
 const byId = (id) => document.getElementById(id);
 const [screen, map, phoneDialog] = [byId("screen"), byId("map"), byId("phone")];
 const selection = { lesion: new URLSearchParams(location.search).get("lesion") };
-let asked = false; // the user awaits the redraw that is under way, which a poll must not replace
+let asked = false; // the user awaits a redraw, as against a poll
+const edited = new WeakSet();
 let reveal = null;
+let latest;
 let timer;
 
 function redraw() {
@@ -16,15 +18,21 @@ function redraw() {
   byId("redraw").dispatchEvent(new Event("redraw"));
 }
 
-function poll() {
-  clearTimeout(timer);
-  timer = setTimeout(() => {
-    if (!(asked || document.hidden)) byId("redraw").dispatchEvent(new Event("redraw"));
-    else poll();
-  }, 1000 * POLL_SECONDS[screen.dataset.phone ? "phone" : "otherwise"]);
+function look() {
+  if (!document.hidden && !byId("redraw").matches(".htmx-request")) byId("redraw").dispatchEvent(new Event("redraw"));
+  else poll();
 }
 
+function poll() {
+  clearTimeout(timer);
+  timer = setTimeout(look, 1000 * POLL_SECONDS[screen.dataset.phone ? "phone" : "otherwise"]);
+}
+
+const unsaved = () => [...screen.querySelectorAll(".visit-lesion form")].filter((form) => edited.has(form));
+const mayLeave = (forms) => !forms.length || confirm("What you changed in the open lesion is not saved. Go on without it?");
+
 function select(changes) {
+  if ("lesion" in changes && changes.lesion !== selection.lesion && !mayLeave(unsaved())) return;
   Object.assign(selection, changes);
   reveal = changes.moving ? "#map" : changes.lesion ? "[data-shown], #tray" : null;
   redraw();
@@ -34,15 +42,14 @@ byId("redraw").addEventListener("htmx:config:request", ({ detail: { ctx } }) => 
   // A poll keeps the photo that is on show, so that one which arrives does not take its place under the pointer.
   const query = { ...selection, photo: selection.photo ?? screen.dataset.photo, revision: !asked && screen.dataset.revision };
   for (const [name, value] of Object.entries(query)) if (value) ctx.request.body.set(name, value);
-  ctx.wasAsked = asked;
+  [latest, ctx.wasAsked] = [ctx, asked];
 });
 
 byId("redraw").addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
-  if (ctx.request.signal.aborted && asked && !ctx.timedOut) return;
+  if (ctx !== latest) return;
   const status = ctx.response?.status;
   if (status === 404) return location.reload();
   byId("offline").hidden = status < 500;
-  if (ctx.wasAsked) asked = false;
   if (ctx.wasAsked && status === 200) drawnOnRequest();
   if (screen.dataset.phone === "connected") phoneDialog.close();
   poll();
@@ -56,8 +63,8 @@ function drawnOnRequest() {
   const shown = reveal && document.querySelector(reveal);
   shown?.scrollIntoView({ block: "nearest" });
   if (reveal === "#signed") shown?.focus();
-  reveal = null;
-  document.body.classList.remove("placing");
+  [asked, reveal] = [false, null];
+  if (!byId("map-form").matches(".htmx-request")) document.body.classList.remove("placing");
 }
 
 // What the user has opened or been told outlasts a redraw.
@@ -70,15 +77,27 @@ document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   const form = ctx.sourceElement;
   if (!form.matches("form") || !form.action.includes("/visits/") || ctx.response?.headers.has("HX-Redirect")) return;
   if (ctx.response?.status < 300) {
+    edited.delete(form);
+    form.closest("dialog")?.close();
     if (form.id === "phone-form") phoneDialog.showModal();
     if (form.matches("[data-places], [data-plan]")) Object.assign(selection, { lesion: null, moving: null });
     if (form.id === "sign") [selection.amending, selection.lesion, reveal] = [false, null, "#signed"];
-  } else if (!form.matches("#sign, #map-form, [data-plan], details form")) {
+  } else if (!form.matches("#sign, #map-form, [data-plan], details form, dialog form")) {
     // The redraw may take this form away, and its message with it.
     document.querySelector(".toast").append(...form.querySelector(".form-problems").children);
   }
   redraw();
 });
+
+// A concern that is ticked and not saved must not be passed over by a discharge or a signature.
+screen.addEventListener("input", ({ target }) => target.form && edited.add(target.form));
+screen.addEventListener("submit", (event) => {
+  if (event.target.matches("details form") || mayLeave(unsaved().filter((form) => form !== event.target))) return;
+  event.preventDefault();
+  event.stopPropagation();
+  document.body.classList.remove("placing");
+}, true);
+addEventListener("beforeunload", (event) => unsaved().length && event.preventDefault());
 
 function place(fields) {
   // Until the next photo is on show, a click could not be meant for it.
@@ -140,5 +159,5 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (type === "drop") take([...event.dataTransfer.files]);
   });
 }
-document.addEventListener("visibilitychange", () => document.hidden || asked || byId("redraw").dispatchEvent(new Event("redraw")));
+document.addEventListener("visibilitychange", look);
 poll();

@@ -63,7 +63,7 @@ def check_eight_lesions(page):
     expect(page.locator(".lesion-head .lesion-number")).to_have_text(list("28413567"))
     for label, plan in ("Right scapula", "Excise"), ("Left cheek", "Biopsy"):
         row(page, label).get_by_role("button", name=plan, exact=True).click()
-        expect(row(page, label).locator(".badges")).to_contain_text(re.compile(plan, re.IGNORECASE))
+        expect(row(page, label).locator(".quick-plan .badge")).to_have_text(plan)
     press(page, "Discharge the 5 likely benign")
     expect(page.locator("#sign-row")).to_contain_text("Your signature covers")
     page.get_by_label("Note for the letter").fill("Full skin check.")
@@ -151,11 +151,19 @@ def test_an_unfinished_visit_survives_a_reload_and_mistakes_can_be_undone(page_a
     page.locator(".lesion-photos li", has_text="decides").get_by_role("button").click()
     expect(row(page, "Left lower chest").locator(".badges")).to_contain_text("Likely benign")
 
+    page.get_by_text("Label, size, symptoms and your concern").click()
+    page.get_by_label("The lesion has changed").check()
+    page.once("dialog", lambda question: question.dismiss())
+    press(page, "Discharge the 1 likely benign")
+    press(page, "Save the details")
+    expect(row(page, "Left lower chest")).to_contain_text("With an expert")
+    assert visit.read()["cases"][0]["plan"] is None
+
     press(page, "Move the pin")
     expect(page.locator("#prompt")).to_contain_text("Click the place of lesion 1")
     page.get_by_label("Or choose the place from a list").select_option("Right sole")
     press(page, "Place")
-    expect(row(page, "Right sole")).to_contain_text("With an expert")
+    expect(row(page, "Right sole")).to_be_visible()
     expect(page.locator("#sheet-feet .pin")).to_be_visible()
 
 
@@ -164,6 +172,10 @@ def test_a_signature_is_refused_once_after_a_change_in_another_window(page_as, c
     case = visit.lesion()
     visit.discharge()
     page.goto(f"/visits/{visit.id}")
+    press(page, "Ask the history")
+    page.get_by_role("radiogroup", name="Immunosuppressed").get_by_label("Yes").check()
+    press(page, "Save")
+    expect(page.locator(".patient-banner")).to_contain_text("Immunosuppressed")
     visit.plan(case, "biopsy")
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     expect(row(page, "Left scapula")).to_contain_text(re.compile("biopsy", re.IGNORECASE))

@@ -1,7 +1,7 @@
 """The five views of the map, and what a pin on one of them means."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -14,6 +14,7 @@ from app.platform.errors import Invalid
 from ml.vocabulary import Side, Site
 
 HEIGHT = 440
+_PIN_WIDTH = 12
 _MIDLINE = 3  # half the width of its strip
 _NEAR = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))  # a click on the outline itself counts
 _OTHER = {Side.LEFT: Side.RIGHT, Side.RIGHT: Side.LEFT}
@@ -177,8 +178,8 @@ REGIONS = {
 }
 
 
-def middle_of(name: str) -> Pin:
-    """For a place that is chosen from a list."""
+def middle_of(name: str, taken: Iterable[Pin] = ()) -> Pin:
+    """For a place that is chosen from a list. It keeps clear of the pins in `taken`, if there is room."""
     if name not in REGIONS:
         raise Invalid("The body map has no region of this name.", code="unknown_region", field="region")
     sheet, figure, region = REGIONS[name]
@@ -193,5 +194,7 @@ def middle_of(name: str) -> Pin:
 
     grid = list(product(steps(0), steps(1)))
     outwards = sorted(grid, key=partial(math.dist, grid[len(grid) // 2]))
+    others = [sheet.point_of(pin) for pin in taken if pin.view is sheet.view]
+    outwards.sort(key=lambda point: any(math.dist(point, other) < _PIN_WIDTH for other in others))
     x, y = next(point for point in outwards if is_well_inside(*point))
     return Pin(view=sheet.view, x=x / sheet.width, y=y / sheet.height)

@@ -25,9 +25,10 @@ from app.platform.errors import Conflict
 
 def move_lesion(clinic: Clinic, actor: Actor, *, visit_id: UUID, case_id: UUID, to: Move) -> CaseView:
     """On another site it is assessed again, in the same step. Run it through the gate."""
-    before, pin = _read(clinic, actor, visit_id, case_id), pin_of(to)
+    before = _read(clinic, actor, visit_id, case_id)
     with clinic.db.read() as session:
         visit = find_visit(session, actor, visit_id)
+        pin = pin_of(session, actor, visit, to)
         followed = lesion_of(session, actor, visit, to.lesion_id) if to.lesion_id else None
     site = place_of(pin).site if pin else followed and followed.site
     entered, results = before.facts.entered, {}

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
+from app.chart.access import visible_cases
 from app.chart.body_map.pins import Pin
 from app.chart.body_map.sheets import middle_of, place_of
 from app.chart.cases.corrections import add_context_image, retake_image
@@ -40,6 +41,7 @@ def place_photo(clinic: Clinic, actor: Actor, *, visit_id: UUID, photo_id: UUID,
         visit = find_visit(session, actor, visit_id, patient_id=to.patient_id)
         find_photo(session, visit, photo_id)
         contents, patient = Contents.load(session, visit), entry_for(visit)
+        pin = pin_of(session, actor, visit, to)
         state = contents.case_of(lesion_of(session, actor, visit, to.lesion_id).id) if to.lesion_id else None
     if state:
         case_id = state.case.id
@@ -68,7 +70,7 @@ def place_photo(clinic: Clinic, actor: Actor, *, visit_id: UUID, photo_id: UUID,
             f"A visit holds at most {MOST_LESIONS} lesions. Sign it, and open another.", code="visit_full"
         )
     lesion = LesionEntry(id=to.lesion_id)
-    if pin := pin_of(to):
+    if pin:
         place = place_of(pin)
         lesion = LesionEntry(site=place.site, side=place.side, label=place.name)
     return _file(clinic, actor, visit_id, photo_id, NewCase(patient=patient, lesion=lesion), pin)
@@ -96,8 +98,11 @@ def file_forgotten_photos(clinic: Clinic) -> None:
                 session.execute(waiting.values(file_at=now() + FILED_AFTER))
 
 
-def pin_of(to: Destination) -> Pin | None:
-    return middle_of(to.region) if to.region else to.pin
+def pin_of(session: Session, actor: Actor, visit: Visit, to: Destination) -> Pin | None:
+    if not to.region:
+        return to.pin
+    cases = visible_cases(actor).join(Lesion).where(Lesion.patient_id == visit.patient.main.id)
+    return middle_of(to.region, filter(None, session.scalars(cases.with_only_columns(Lesion.pin))))
 
 
 def lesion_of(session: Session, actor: Actor, visit: Visit, lesion_id: UUID) -> Lesion:

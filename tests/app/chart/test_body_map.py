@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -74,3 +76,10 @@ def test_every_point_of_the_skin_is_in_a_region(offset):
         for figure in sheet.figures:
             on_skin = [(x, y) for x in range(0, sheet.width, 7) if contains(figure.outline, (x, y))]
             assert [point for point in on_skin if figure.region_at(point) is None] == []
+
+
+def test_a_second_lesion_in_one_region_does_not_hide_the_first():
+    first = middle_of("Left scapula")
+    second = middle_of("Left scapula", [first])
+    assert math.dist(*map(SHEETS["back"].point_of, (first, second))) >= 12
+    assert place_of(second).name == "Left scapula"
