@@ -63,7 +63,7 @@ function drawnOnRequest() {
   const shown = reveal && document.querySelector(reveal);
   shown?.scrollIntoView({ block: "nearest" });
   if (reveal === "#signed") shown?.focus();
-  [asked, reveal] = [false, null];
+  [asked, reveal, selection.photo] = [false, null, null];
   if (!byId("map-form").matches(".htmx-request")) document.body.classList.remove("placing");
 }
 
