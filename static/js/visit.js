@@ -68,14 +68,12 @@ function drawnOnRequest() {
 }
 
 // What the user has opened or been told outlasts a redraw.
-document.addEventListener("htmx:before:morph:attr", (event) => event.detail.attrName === "open" && event.preventDefault());
-document.addEventListener("htmx:before:morph:node", (event) => {
-  if (event.detail.oldNode.matches(".form-problems")) event.preventDefault();
-});
+htmx.config.morphIgnore.push("open");
+htmx.config.morphSkip += ", .form-problems";
 
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   const form = ctx.sourceElement;
-  if (!form.matches("form") || !form.action.includes("/visits/") || ctx.response?.headers.has("HX-Redirect")) return;
+  if (!form.matches("form") || !form.getAttribute("action").includes("/visits/") || ctx.response?.headers.has("HX-Redirect")) return;
   if (ctx.response?.status < 300) {
     edited.delete(form);
     form.closest("dialog")?.close();

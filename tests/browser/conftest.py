@@ -20,16 +20,10 @@ def database_url():
 
 # Not for the whole session: while Playwright runs, no other test can start an event loop.
 @pytest.fixture(scope="module")
-def playwright():
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="module")
-def browser(playwright):
+def browser():
     if CHROMIUM is None:
         pytest.skip("needs Chromium on the PATH")
-    with playwright.chromium.launch(executable_path=CHROMIUM) as chromium:
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as chromium:
         yield chromium
 
 

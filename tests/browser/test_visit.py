@@ -1,14 +1,15 @@
 """A skin check on the visit's screen."""
 
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect
 
 from app.chart.body_map.sheets import SHEETS
 from tests.app.visiting import Visiting
-from tests.browser.steps import DESKTOP, PHONE, check_page, log_in, press
+from tests.browser.firefox import FIREFOX, firefox_in
+from tests.browser.steps import PHONE, check_page, press
+from tests.samples import PASSWORD
 from tests.scripted import picture_ending
 
 MOST_CLICKS = 25
@@ -46,31 +47,6 @@ def row(page, label):
     return page.locator(".visit-lesion", has=page.locator(".lesion-head", has_text=label))
 
 
-def check_eight_lesions(page):
-    """From the page on which the patient is chosen, to the signature."""
-    page.get_by_label("Find the patient").fill("byron")
-    page.get_by_role("button", name="Ada Byron").click()
-    page.wait_for_url(re.compile("/visits/[0-9a-f]"))
-    with page.expect_file_chooser() as chooser:
-        press(page, "Choose photos")
-    chooser.value.set_files(files(*(outcome for outcome, *_ in LESIONS)))
-    expect(page.locator("#strip button")).to_have_count(len(LESIONS))
-    for _, view, x, y, label in LESIONS:
-        if view == "head":
-            click_map(page, "front", 100, 30)
-        click_map(page, view, x, y)
-        expect(row(page, label)).to_be_visible()
-    expect(page.locator(".lesion-head .lesion-number")).to_have_text(list("28413567"))
-    for label, plan in ("Right scapula", "Excise"), ("Left cheek", "Biopsy"):
-        row(page, label).get_by_role("button", name=plan, exact=True).click()
-        expect(row(page, label).locator(".quick-plan .badge")).to_have_text(plan)
-    press(page, "Discharge the 5 likely benign")
-    expect(page.locator("#sign-row")).to_contain_text("Your signature covers")
-    page.get_by_label("Note for the letter").fill("Full skin check.")
-    press(page, "Sign the visit")
-    expect(page.locator("#signed")).to_contain_text("Signed by")
-
-
 @pytest.fixture
 def clinician(api):
     client = api()
@@ -97,25 +73,65 @@ def test_eight_lesions_take_at_most_25_clicks(page_as, clinician):
     page.add_init_script(COUNT_CLICKS)
     page.goto("/home")
     page.get_by_role("link", name="New visit").click()
-    check_eight_lesions(page)
+    page.get_by_label("Find the patient").fill("byron")
+    page.get_by_role("button", name="Ada Byron").click()
+    page.wait_for_url(re.compile("/visits/[0-9a-f]"))
+    with page.expect_file_chooser() as chooser:
+        press(page, "Choose photos")
+    chooser.value.set_files(files(*(outcome for outcome, *_ in LESIONS)))
+    expect(page.locator("#strip button")).to_have_count(len(LESIONS))
+    for _, view, x, y, label in LESIONS:
+        if view == "head":
+            click_map(page, "front", 100, 30)
+        click_map(page, view, x, y)
+        expect(row(page, label)).to_be_visible()
+    expect(page.locator(".lesion-head .lesion-number")).to_have_text(list("28413567"))
+    for label, plan in ("Right scapula", "Excise"), ("Left cheek", "Biopsy"):
+        row(page, label).get_by_role("button", name=plan, exact=True).click()
+        expect(row(page, label).locator(".quick-plan .badge")).to_have_text(plan)
+    press(page, "Discharge the 5 likely benign")
+    expect(page.locator("#sign-row")).to_contain_text("Your signature covers")
+    page.get_by_label("Note for the letter").fill("Full skin check.")
+    press(page, "Sign the visit")
+    expect(page.locator("#signed")).to_contain_text("Signed by")
+    print("CLICKS", page.evaluate("sessionStorage.clicks"))
     assert len(LESIONS) < int(page.evaluate("sessionStorage.clicks")) <= MOST_CLICKS
     assert_signed(clinician)
     check_page(page)
 
 
-def test_the_same_in_firefox(playwright, live_server, make_user, clinician):
-    if not (firefox := shutil.which("firefox-esr") or shutil.which("firefox")):
-        pytest.skip("needs Firefox on the PATH")
-    faults = []
-    with playwright.firefox.launch(
-        channel="moz-firefox", executable_path=firefox
-    ) as browser:  # WebDriver BiDi
-        page = browser.new_page(base_url=live_server, viewport=DESKTOP)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.goto("/visits/new")
-        log_in(page, make_user())
-        check_eight_lesions(page)
-    assert faults == []
+@pytest.mark.skipif(not FIREFOX, reason="needs Firefox on the PATH")
+def test_the_same_in_firefox(live_server, make_user, clinician, tmp_path):
+    photos = {
+        tmp_path / file["name"]: file["buffer"] for file in files(*(outcome for outcome, *_ in LESIONS))
+    }
+    for path, data in photos.items():
+        path.write_bytes(data)
+    with firefox_in(tmp_path / "profile") as page:
+        page.goto(f"{live_server}/visits/new")
+        page.type("[name=email]", make_user().email)
+        page.type("[name=password]", PASSWORD)
+        with page.loading_a_page():
+            page.click("button", "Log in")
+        page.type("[type=search]", "byron")
+        with page.loading_a_page():
+            page.click("button", "Ada Byron")
+        page.choose_files("#files", photos)
+        page.find(f"#strip button:nth-child({len(LESIONS)})")
+        for _, view, x, y, label in LESIONS:
+            if view == "head":
+                page.click("#sheet-front", at=(0.5, 0.07))
+            page.click(f"#sheet-{view}", at=(x / SHEETS[view].width, y / SHEETS[view].height))
+            page.find("body:not(.placing) .lesion-head", label)
+        for number, plan in (2, "Excise"), (8, "Biopsy"):
+            page.click(f"[aria-label='Plan for lesion {number}'] button", plan)
+            page.find(".quick-plan .badge", plan)
+        page.click("button", "Discharge the 5 likely benign")
+        page.find("#sign-row", "Your signature covers")
+        page.type("#note", "Full skin check.")
+        page.click("button", "Sign the visit")
+        page.find("#signed", "Signed")
+    assert page.faults == []
     assert_signed(clinician)
 
 
