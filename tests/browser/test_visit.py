@@ -94,7 +94,9 @@ def test_eight_lesions_take_at_most_25_clicks(page_as, clinician):
     page.get_by_label("Note for the letter").fill("Full skin check.")
     press(page, "Sign the visit")
     expect(page.locator("#signed")).to_contain_text("Signed by")
-    print("CLICKS", page.evaluate("sessionStorage.clicks"))
+    with page.expect_download() as letter:
+        page.get_by_role("link", name="Letter", exact=True).click()
+    assert letter.value.path().read_bytes().startswith(b"%PDF")
     assert len(LESIONS) < int(page.evaluate("sessionStorage.clicks")) <= MOST_CLICKS
     assert_signed(clinician)
     check_page(page)

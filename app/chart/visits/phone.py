@@ -22,8 +22,7 @@ from app.platform.storage.tables import now
 
 LIFETIME = timedelta(minutes=15)
 MOST_UPLOADS = 60
-# The usual messages for these say something of the patient.
-_CHECK_THE_SCREEN = ("patient_mismatch", "record_mismatch", "no_consent", "patient_changed")
+_ABOUT_THE_TRAY = ("already_placed", "tray_full")
 
 
 class TooManyPhotos(AppError):
@@ -112,9 +111,10 @@ def add_from_phone(clinic: Clinic, phone: Phone, *, image: bytes) -> PhonePhoto:
             source="phone",
         )
     except (Conflict, Invalid) as refusal:
-        if refusal.code in _CHECK_THE_SCREEN:
-            raise Conflict("The visit did not take this photo. Check the visit on the computer.") from None
-        raise
+        if refusal.code in _ABOUT_THE_TRAY or [each.field for each in refusal.fields] == ["image"]:
+            raise
+        # Any other message may say something of the patient.
+        raise Conflict("The visit did not take this photo. Check the visit on the computer.") from None
     return PhonePhoto(retake_reasons=photo.reasons)
 
 
