@@ -29,7 +29,7 @@ _MIN_CLASSED_SHARE = 0.9
 
 
 def on_every_core(work: Callable[[Item], Done], items: Sequence[Item], title: str) -> list[Done]:
-    with ThreadPoolExecutor(len(CORES)) as pool:
+    with ThreadPoolExecutor(CORES) as pool:
         return list(tqdm(pool.map(work, items), title, len(items)))
 
 

@@ -1,6 +1,7 @@
 """From the pixels and colour space that a file holds to 8-bit sRGB."""
 
 import io
+import math
 import re
 import struct
 from functools import cache, lru_cache
@@ -40,6 +41,8 @@ _CODES_IN_FILE = {
     formats.PNG: re.compile(rb"\0\0\0\x04cICP(.)(.)", re.DOTALL),
 }
 _CODES_IN_PROFILE = re.compile(rb"cicp\0\0\0\0(.)(.)", re.DOTALL)
+_PLAIN_MODES = ("RGB", "L", "CMYK", "LAB")
+_BAND_ROWS = 128
 _LARGEST_CACHED_PROFILE = 4_000_000
 
 
@@ -69,7 +72,7 @@ def _matrix_profile(space: str) -> bytes:
 def stated_space(image: Image.Image, kind: formats.Format, data: bytes) -> str:
     """The name of the colour space that the file gives by H.273's codes, if any. Refuses HDR.
 
-    Pillow reports these codes for no format, and pillow-heif only for a file without a profile.
+    Pillow reports these codes for no format, and pi-heif only for a file without a profile.
     """
     profile = image.info.get("icc_profile")
     profile = profile if isinstance(profile, bytes) else b""
@@ -105,19 +108,34 @@ def _camera_chose_adobe_rgb(exif: Image.Exif) -> bool:
     )
 
 
-def eight_bit_opaque(image: Image.Image) -> Image.Image:
-    """The image as RGB, L, CMYK or LAB, still in its own colour space."""
+def opaque_copy(image: Image.Image, factor: int) -> Image.Image:
+    """Reduced by `factor`, as 8-bit RGB, L, CMYK or LAB, and still in its own colour space."""
+    if image.mode in _PLAIN_MODES and not image.has_transparency_data:
+        return image.reduce(factor)
+    # Converting it whole would take several times its memory.
+    step = factor * _BAND_ROWS
+    boxes = [(0, top, image.width, min(top + step, image.height)) for top in range(0, image.height, step)]
+    # An alpha channel of all zeros is just unused.
+    erases = image.has_transparency_data and any(_alpha(image.crop(box)).getbbox() for box in boxes)
+    size = math.ceil(image.width / factor), math.ceil(image.height / factor)
+    copy = Image.new("L" if image.mode.startswith(("I", "F")) else "RGB", size)
+    for box in boxes:
+        copy.paste(_eight_bit(image.crop(box), erases=erases).reduce(factor), (0, box[1] // factor))
+    return copy
+
+
+def _eight_bit(image: Image.Image, *, erases: bool) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         white = 1 if image.mode == "F" else 65535
         return image.convert("F").point(lambda value: value * (255 / white)).convert("L")
-    if not image.has_transparency_data:
-        return image if image.mode in ("RGB", "L", "CMYK", "LAB") else image.convert("RGB")
-    with_alpha = image if image.mode == "RGBA" else image.convert("RGBA")
-    opaque, alpha = with_alpha.convert("RGB"), with_alpha.getchannel("A")
-    # What was erased stays hidden, in a dermatoscope's black. An alpha channel of all zeros is just unused.
-    if alpha.getbbox():
-        opaque.paste(0, mask=alpha.point([255] + [0] * 255))
+    opaque = image.convert("RGBA").convert("RGB") if image.has_transparency_data else image.convert("RGB")
+    if erases:  # what was erased stays hidden, in a dermatoscope's black
+        opaque.paste(0, mask=_alpha(image).point([255] + [0] * 255))
     return opaque
+
+
+def _alpha(image: Image.Image) -> Image.Image:
+    return (image if image.mode == "RGBA" else image.convert("RGBA")).getchannel("A")
 
 
 def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

@@ -3,20 +3,23 @@
 import logging
 import warnings
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from datetime import date
+from typing import cast
 
 from PIL import ExifTags, Image
 
 from ml.photos import formats
-from ml.photos.colour import declared_profile, eight_bit_opaque, named_profile, stated_space, to_srgb
+from ml.photos.colour import declared_profile, named_profile, opaque_copy, stated_space, to_srgb
 from ml.photos.formats import Format
 from ml.photos.limits import (
     MAX_BYTES,
     MAX_PIXELS,
+    MAX_WEBP_PIXELS,
     ORDINARY_PIXELS,
     MeteredFile,
-    room_for,
+    decode_in_turn,
     too_large,
     too_many_pixels,
 )
@@ -43,7 +46,7 @@ _MAX_SCANNED_PIXELS = 30 * MAX_PIXELS
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 # These libraries quote the tags that they dislike, and tags hold names and places.
-warnings.filterwarnings("ignore", module=r"(PIL|pydicom|pillow_heif)\b")
+warnings.filterwarnings("ignore", module=r"(PIL|pydicom|pi_heif)\b")
 for _library in ("PIL", "pydicom", "pylibjpeg", "openjpeg"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
     logging.getLogger(_library).propagate = False
@@ -73,8 +76,7 @@ def decode_reduced(data: bytes, reduction: Reduction) -> Photo:
         if kind is formats.DICOM:
             return _decode_dicom(data, reduction)
         image = _open(data, kind)
-        with room_for(*image.size), image:
-            return _develop(image, kind, data, reduction)
+        return decode_in_turn(image.size, lambda: _develop(image, kind, data, reduction))
     except (PhotoError, MemoryError, ImportError):
         raise
     except Image.DecompressionBombError:
@@ -93,10 +95,12 @@ def decode_reduced(data: bytes, reduction: Reduction) -> Photo:
 def _open(data: bytes, kind: Format) -> Image.Image:
     """Reads the header only. An MPO, a burst or a multi-page file opens at its main picture."""
     if kind is formats.HEIC:
-        from pillow_heif import HeifImageFile
+        from pi_heif import HeifImageFile
 
-        return HeifImageFile(MeteredFile(data))  # type: ignore[no-untyped-call]
+        return cast(Image.Image, HeifImageFile(MeteredFile(data)))
     image = Image.open(MeteredFile(data), formats=[kind.name.upper()])
+    if kind is formats.WEBP and image.width * image.height > MAX_WEBP_PIXELS:
+        raise too_many_pixels(MAX_WEBP_PIXELS)
     if kind is formats.TIFF and _is_raw_preview(image.getexif(), data):
         raise formats.unsupported("a camera RAW file")
     # Each scan of a progressive JPEG is a pass over all pixels; encoders write about ten.
@@ -117,13 +121,16 @@ def _decode_dicom(data: bytes, reduction: Reduction) -> Photo:
     file = DicomFile(data)
     jpeg = file.plain_jpeg()
     header = _open(jpeg, formats.JPEG) if jpeg else None
-    with room_for(*(header.size if header else file.size)):
+
+    def develop() -> Photo:
         image = header or file.pixels()
         if profile := file.profile:
             image.info["icc_profile"] = profile
         return replace(
             _develop(image, formats.DICOM, data, reduction), dicom=file.facts, taken_on=file.taken_on
         )
+
+    return decode_in_turn(header.size if header else file.size, develop)
 
 
 def _develop(image: Image.Image, kind: Format, data: bytes, reduction: Reduction) -> Photo:
@@ -141,9 +148,8 @@ def _develop(image: Image.Image, kind: Format, data: bytes, reduction: Reduction
     if is_jpeg and _ends_in_filler(image):
         raise formats.truncated(kind)
 
-    pixels = eight_bit_opaque(image)
-    # A copy lets go of the file's bytes.
-    pixels = pixels.reduce(factor) if factor > 1 else pixels.copy()
+    with closing(image):  # now, while it is still this image's turn
+        pixels = opaque_copy(image, factor)
     if orientation in _UPRIGHTING:
         pixels = pixels.transpose(_UPRIGHTING[orientation])
     if orientation in _SIDEWAYS:

@@ -33,7 +33,7 @@ def assess_files(bundle: Bundle, files: Iterable[tuple[Path, Presentation]]) -> 
     """Results in the order of the files, each as soon as it is ready."""
     # A thread per core, each running the model alone, does more than all cores on one image at a time.
     assessor = Assessor(bundle, threads=1)
-    cores = len(CORES)
+    cores = CORES
     under_way: deque[Future[FileResult]] = deque()
     with ThreadPoolExecutor(cores) as workers:
         for path, presentation in files:

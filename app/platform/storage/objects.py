@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from uuid import UUID
 
@@ -11,7 +12,10 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore
 
 from app.platform.errors import Unavailable
-from app.platform.storage.buckets import open_bucket
+from app.platform.storage.buckets import LONGEST_TRANSFER, open_bucket
+
+SILENCE = timedelta(seconds=30)
+_SMALL_BYTES = 2 << 20  # sent in a few seconds on any line, so a long silence means a fault
 
 
 class ObjectMissing(Unavailable):
@@ -23,13 +27,17 @@ class ObjectStore:
         self._folder = location if isinstance(location, Path) else None
         if self._folder:
             self._folder.mkdir(parents=True, exist_ok=True)
-        self._store = LocalStore(location) if isinstance(location, Path) else open_bucket(location)
+        self._store, self._store_for_large = (
+            LocalStore(location) if isinstance(location, Path) else open_bucket(location, silence=silence)
+            for silence in (SILENCE, LONGEST_TRANSFER)
+        )
 
     def put(self, object_id: UUID, data: bytes) -> str:
         """Returns the data's SHA-256, once the data would survive a power cut."""
         key = object_key(object_id)
         with reporting_failure():
-            self._store.put(key, data, use_multipart=False)
+            store = self._store_for_large if len(data) > _SMALL_BYTES else self._store
+            store.put(key, data, use_multipart=False)
             if self._folder:
                 # obstore renames the file into place but leaves it in the page cache.
                 for path in (self._folder / key, (self._folder / key).parent, self._folder):

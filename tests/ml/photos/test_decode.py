@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+from ml.photos.colour import opaque_copy
 from ml.photos.decode import MAX_BYTES, decode
 from ml.photos.photo import PhotoError
 from tests.ml.photos.samples import dicom, difference, every_format, exif, lesion, png, png_chunk, saved
@@ -198,3 +199,18 @@ def test_tags_reach_no_log_or_warning_and_rare_libraries_load_late(tmp_path):
     paths = [tmp_path / name for name in files]
     run = subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True, check=True)
     assert (run.stdout, run.stderr) == ("96\n96\n96 pydicom\n", "")
+
+
+def test_a_webp_is_refused_sooner_as_its_decoder_needs_more_memory(monkeypatch):
+    monkeypatch.setattr("ml.photos.decode.MAX_WEBP_PIXELS", SMALL.width * SMALL.height - 1)
+    with pytest.raises(PhotoError, match="too many pixels"):
+        decode(saved(SMALL, "WEBP"))
+
+
+@pytest.mark.parametrize("factor", [1, 3])
+def test_converting_in_bands_gives_the_pixels_of_converting_whole(factor):
+    image = Image.effect_noise((50, 1000), 60).convert("RGBA")
+    image.paste((9, 9, 9, 0), (0, 700, 50, 1000))
+    whole = image.convert("RGB")
+    whole.paste(0, (0, 700, 50, 1000))
+    assert opaque_copy(image, factor).tobytes() == whole.reduce(factor).tobytes()

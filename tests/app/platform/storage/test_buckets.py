@@ -1,10 +1,13 @@
 import socket
+import threading
+from datetime import timedelta
 from select import select
 from uuid import uuid4
 
 import pytest
 
 from app.platform.errors import Invalid, Unavailable
+from app.platform.storage import objects
 from app.platform.storage.objects import ObjectMissing, ObjectStore
 from tests.buckets import only_own_s3
 
@@ -50,3 +53,19 @@ def test_a_bucket_keeps_objects_and_tells_a_missing_one_from_a_fault(bucket_url,
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistyped")
     with pytest.raises(Unavailable, match="cannot be reached"):
         ObjectStore(bucket_url).get(name)
+
+
+def test_a_large_photo_may_take_longer_than_a_silent_bucket_is_given(receiver, monkeypatch):
+    bucket = receiver(200, ETag="1")
+    only_own_s3(monkeypatch, f"http://127.0.0.1:{bucket.server_port}")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "key")
+    monkeypatch.setattr(objects, "SILENCE", timedelta(milliseconds=50))
+    store = ObjectStore("s3://clinics/a")
+    bucket.answering.clear()
+    with pytest.raises(Unavailable):
+        store.put(uuid4(), b"small")
+    assert bucket.requests
+    threading.Timer(1.5, bucket.answering.set).start()
+    store.put(uuid4(), bytes(3 << 20))
+    assert [len(body) for _, body in bucket.requests].count(3 << 20) == 1
