@@ -5,7 +5,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from app.cli import accounts, assess, models, serve, storage
+from app.cli import accounts, assess, demo, models, serve, storage
 from app.platform.errors import AppError, Invalid
 
 cli = typer.Typer(
@@ -15,6 +15,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.command()(serve.serve)
+cli.command()(demo.demo)
 cli.command()(assess.assess)
 cli.command()(models.train)
 cli.command()(models.evaluate)

@@ -2,12 +2,15 @@ import gc
 import signal
 import socket
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli.context import open_clinic, reporting_bad_bundle, using_storage
 from app.platform.errors import Unavailable
+
+if TYPE_CHECKING:
+    from app.platform.clinic import Clinic
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -20,39 +23,48 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = DEFAULT_PORT,
 ) -> None:
     """Serve the pages and the API."""
+    from app.platform.logs import start_logging
+
+    start_logging()
+    exit_when_told()
+    with open_clinic() as clinic:
+        serve_clinic(clinic, host, port)
+
+
+def exit_when_told() -> None:
+    """Uvicorn passes SIGTERM on once it has stopped. Its default action would skip closing the clinic."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
+def serve_clinic(clinic: "Clinic", host: str, port: int) -> None:
     import uvicorn
 
     from app.access.local.password_links import issue_first_admin_link
-    from app.platform.logs import start_logging
     from app.server import create_app
 
-    start_logging()
-    # Uvicorn passes the signal on once it has stopped. Its default action would skip closing the clinic.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with open_clinic() as clinic:
-        with using_storage(), reporting_bad_bundle():
-            clinic.images.check()
-            app = create_app(clinic)
-        listener = _listen(host, port)
-        url = clinic.settings.public_url or local_url(host, listener.getsockname()[1])
-        records = clinic.settings.data_dir.resolve() if clinic.db.is_sqlite else "Postgres"
-        typer.echo(f"Lesionwise is at {url}, with its records in {records}")
-        if link := issue_first_admin_link(clinic):
-            typer.echo(f"Create the first admin with this one-time link:\n{url}{link}")
-        # Uvicorn's access log would hold query strings; RequestMiddleware writes ours.
-        config = uvicorn.Config(
-            app,
-            access_log=False,
-            log_config=None,
-            server_header=False,
-            ws="none",
-            timeout_keep_alive=_IDLE_SECONDS,
-            timeout_lame_duck=clinic.settings.drain_seconds,
-            timeout_graceful_shutdown=_FINISH_SECONDS,
-        )
-        gc.freeze()  # or every full collection would walk all the loaded modules, in the middle of a request
-        gc.set_threshold(30_000, 5, 5)  # by default an import spends an eighth of its time collecting
-        uvicorn.Server(config).run([listener])
+    with using_storage(), reporting_bad_bundle():
+        clinic.images.check()
+        app = create_app(clinic)
+    listener = _listen(host, port)
+    url = clinic.settings.public_url or local_url(host, listener.getsockname()[1])
+    records = clinic.settings.data_dir.resolve() if clinic.db.is_sqlite else "Postgres"
+    typer.echo(f"Lesionwise is at {url}, with its records in {records}")
+    if link := issue_first_admin_link(clinic):
+        typer.echo(f"Create the first admin with this one-time link:\n{url}{link}")
+    # Uvicorn's access log would hold query strings; RequestMiddleware writes ours.
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_config=None,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=_IDLE_SECONDS,
+        timeout_lame_duck=clinic.settings.drain_seconds,
+        timeout_graceful_shutdown=_FINISH_SECONDS,
+    )
+    gc.freeze()  # or every full collection would walk all the loaded modules, in the middle of a request
+    gc.set_threshold(30_000, 5, 5)  # by default an import spends an eighth of its time collecting
+    uvicorn.Server(config).run([listener])
 
 
 def local_url(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> str:

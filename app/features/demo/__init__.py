@@ -1,0 +1,1 @@
+"""A throwaway clinic for trying the product."""
