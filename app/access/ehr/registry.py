@@ -21,7 +21,7 @@ MAX_EHRS = 8
 def register_ehr(clinic: Clinic, actor: Actor, *, new: NewEhr) -> EhrView:
     from joserfc.jwk import ECKey, RSAKey
 
-    keys = {
+    keys: dict[str, RSAKey | ECKey] = {
         "RS384": RSAKey.generate_key(2048, auto_kid=True),
         "ES384": ECKey.generate_key("P-384", auto_kid=True),
     }

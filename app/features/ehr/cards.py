@@ -11,6 +11,7 @@ from app.access.accounts.actor import Actor
 from app.access.ehr.models import Ehr
 from app.access.ehr.oauth import FHIR_ID, FhirServer
 from app.access.ehr.schemas import is_staff
+from app.chart.formatting import lesion_name
 from app.chart.models import Case, Patient
 from app.chart.patients.identity import named_record
 from app.chart.reading import cases_led_by, of_patients, show_cases
@@ -26,6 +27,7 @@ from app.platform.storage.tables import now
 
 RESULT_EXPECTED_WITHIN = timedelta(days=14)
 _MOST_CASES = 50
+_LONGEST_NAME = 100  # a summary is under 140 characters
 Indicator = Literal["critical", "warning", "info"]
 
 
@@ -90,7 +92,7 @@ def cards_for(clinic: Clinic, ehr: Ehr, call: PatientViewCall, *, launch_url: st
         found = session.scalars(cases.order_by(Case.urgency, Case.created_at).limit(_MOST_CASES)).all()
     cards = [
         Card(
-            summary=f"{_lesion_named(case)}: {summary}",
+            summary=f"{lesion_name(case.lesion, 'Skin lesion')[:_LONGEST_NAME]}: {summary}",
             detail=detail,
             indicator=indicator,
             links=[Link(url=launch_url, appContext=str(case.id))],
@@ -124,13 +126,6 @@ def _doubt(summary: str, remedy: str, launch_url: str) -> Cards:
     return Cards(
         cards=[Card(summary=summary, detail=detail, indicator="warning", links=[Link(url=launch_url)])]
     )
-
-
-def _lesion_named(case: CaseView) -> str:
-    """Without its label, which someone typed and which could make the summary too long."""
-    lesion = case.lesion
-    place = ", ".join(term.label.lower() for term in (lesion.site, lesion.side) if term)
-    return f"Skin lesion {lesion.number}" + (f" ({place})" if place else "")
 
 
 def _due(case: CaseView, today: date) -> Iterator[tuple[Indicator, str, str]]:

@@ -12,7 +12,7 @@ from tests.samples import REFERRED, new_case
 from tests.sso_provider import KEY
 
 SERVICE = "/cds-services/lesionwise"
-ANN = {"patient": {"identifier": "7", "issuer": MRN}}
+ANN = {"patient": {"identifier": "7", "issuer": MRN}, "lesion": {"side": "left", "label": "far " * 50}}
 SQLITE_ONLY = pytest.mark.parametrize("database_url", [None])
 
 
