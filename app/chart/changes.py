@@ -45,22 +45,15 @@ class Change:
         actor: Actor | None,
         lesions: ColumnElement[bool] | None,
         records: Collection[Patient] = (),
-        *,
-        derive_before: bool = True,
     ) -> None:
-        """Deriving is much of a change's cost. A caller that needs no `before`, says nothing of the patient
-        and is sure to change every case's standing can do without the first.
-        """
         self.session, self._actor = session, actor
         self._lesion_ids = set(lock_lesions(session, lesions, records))
         named = [record.main for record in records]
         self._charts = load_charts(session, self._lesion_ids, [patient.id for patient in named])
         self._patients = {*named, *filter(None, (case.lesion.patient for case in self.cases.values()))}
-        self.before = self._charts.derive() if derive_before else {}
-        self._standings = {
-            case_id: standing_of(self.before[case_id]) if derive_before else None for case_id in self.cases
-        }
-        self._profiles = self._profiles_of(self.before) if derive_before else {}
+        self.before = self._charts.derive()
+        self._standings = {case_id: standing_of(state) for case_id, state in self.before.items()}
+        self._profiles = self._profiles_of(self.before)
         self._noted: set[UUID] = set()
         self._statements: list[PatientStatement] = []
         # The time of every new fact. It follows the earlier facts, even if another server's clock is ahead.
@@ -163,7 +156,7 @@ class Change:
     def _other_lesions_affected(self, after: dict[UUID, CaseState]) -> dict[UUID, CaseState]:
         """A patient's other lesions are read only if a fact that the rules use has changed."""
         states: dict[UUID, CaseState] = {}
-        for patient_id, new in self._profiles_of(after).items() if self._profiles else ():
+        for patient_id, new in self._profiles_of(after).items():
             old, days = self._profiles[patient_id], {each.day for each in self._charts.elsewhere[patient_id]}
             if old.bearing_on(days) != new.bearing_on(days):
                 loaded = self._lesion_ids | {case.lesion.id for case in self.cases.values()}

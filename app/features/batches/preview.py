@@ -15,8 +15,8 @@ from app.features.batches.spool import Spool
 from app.features.batches.table import Entry, Matching, batch_columns, match_table, names_patients
 from app.platform.clinic import Clinic
 from app.platform.errors import Invalid
-from ml.photos.decode import PhotoError
 from ml.photos.display import display_jpeg
+from ml.photos.photo import PhotoError
 from ml.tables.columns import Choices
 
 NO_PATIENTS = (

@@ -43,7 +43,6 @@ class Step:
     known: Known | None = None
     case: Candidate | None = None
     decision: Decision | None = None
-    is_lone_first: bool = False  # the first result of a lesion with one case, whose standing it must change
     patient_key: str | None = None
     repeats: "Step | None" = None  # an earlier row of the file that says the same of the same case
     row_id: UUID | None = None  # once it is kept as an unmatched result
@@ -90,8 +89,6 @@ def plan_import(
     for step in steps:
         if step.decision is None:
             step.patient_key = _patient_key(step.entry, records)
-        elif step.case:
-            step.is_lone_first = not step.case.results and len(records.lesion_of(step.case)) == 1
     return steps
 
 

@@ -49,8 +49,8 @@ def read_progress(clinic: Clinic, actor: Actor) -> Progress | None:
 def _order_of_writing(step: Step) -> tuple[object, ...]:
     """Cancers first. Like cases change the same columns, so the database gets them as one statement."""
     assert step.case is not None
-    kind = step.entry.gravity is not Gravity.CANCER, step.is_lone_first
-    return kind, step.case.status, step.case.standing_code, step.case.created_at
+    is_cancer = step.entry.gravity is Gravity.CANCER
+    return not is_cancer, step.case.status, step.case.standing_code, step.case.created_at
 
 
 class Writer:
@@ -107,15 +107,12 @@ class Writer:
 
     def _record(self, steps: Sequence[Step]) -> None:
         with self._turn(len(steps)) as session:
-            lesions = lesions_of([step.case.id for step in steps if step.case])
-            change = Change(
-                session, self._actor, lesions, derive_before=not all(step.is_lone_first for step in steps)
-            )
+            change = Change(session, self._actor, lesions_of([step.case.id for step in steps if step.case]))
             self._decide_again_if_changed(change, steps)
             rows = []
             for step in steps:
                 if step.decision and step.records and step.entry.report:
-                    case, amended = change.cases[step.decision.case.id], step.decision.result
+                    case, amended = change.state_of(step.decision.case.id).case, step.decision.result
                     result = add_result(
                         change, case, step.entry.report, amending=amended.specimen if amended else None
                     )
@@ -141,7 +138,7 @@ class Writer:
                     raise Mismatch(_ERASED)
                 if step.case.lesion_id != case.lesion_id:
                     raise Mismatch("The case has just been moved to another lesion.")
-                decide_step(step, records, amend=self._options.amend and not step.is_lone_first)
+                decide_step(step, records, amend=self._options.amend)
                 if step.decision and step.decision.effect is Effect.AMENDED:
                     check_amendment(step, change.state_of(case.id))
             except Mismatch as mismatch:
