@@ -62,6 +62,7 @@ from app.pages import models as models_pages
 from app.pages import new_case as new_case_pages
 from app.pages import patient_records as patient_records_pages
 from app.pages import patients as patients_pages
+from app.pages import referrals as referrals_pages
 from app.pages import review as review_pages
 from app.pages import smart as smart_pages
 from app.pages import sso as sso_pages
@@ -105,6 +106,7 @@ ROUTERS = (
     new_case_pages.router,  # before the cases, or "new" would be read as an id
     cases_pages.router,
     review_pages.router,
+    referrals_pages.router,
     accounts_pages.router,
     users_pages.router,
     patients_pages.router,

@@ -58,6 +58,8 @@ def live_in(clinic):
     send("/second-read", {"percent": 2.5}, "PUT")
     send("/letterhead", {"name": "Hårbour Clinic", "contact": NOTE}, "PUT")
     send("/training-data/basis", {"basis": NOTE}, "PUT")
+    send("/keys", {"name": "Riverside's system", "role": "referrer", "practice": "Riverside"})
+    send("/queue/rules", {"holidays": ["2027-12-25"]}, "PUT")
     send("/queue/phrases", {"phrases": [NOTE]}, "PUT")
     send("/queue/preferences", {"blind": True}, "PUT")
     version = clinic.model.current().assessor.bundle.version

@@ -12,10 +12,12 @@ from app.access.accounts.schemas import (
     NewKey,
     NewUser,
     PasswordChange,
+    PracticeChange,
+    PracticeView,
     UserChange,
     UserView,
 )
-from app.access.local import keys, logins, password_links, users
+from app.access.local import keys, logins, password_links, practices, users
 from app.http.dependencies import ThisClinic
 from app.http.logins import ThisCaller, set_login_cookies
 from app.http.permissions import Admin, Clinician
@@ -86,6 +88,20 @@ def enable_user(clinic: ThisClinic, actor: Admin, user_id: UUID) -> UserView:
 def unlink_sso(clinic: ThisClinic, actor: Admin, user_id: UUID) -> UserView:
     """Forget the user's identity at the single sign-on provider, and end their logins."""
     return users.unlink_sso(clinic, actor, user_id=user_id)
+
+
+@router.get("/practices")
+def list_practices(clinic: ThisClinic, _actor: Admin) -> list[PracticeView]:
+    """A practice is made by naming it for a user or key with the referrer role."""
+    return practices.list_practices(clinic)
+
+
+@router.patch("/practices/{practice_id}")
+def rename_practice(
+    clinic: ThisClinic, actor: Admin, practice_id: UUID, change: PracticeChange
+) -> PracticeView:
+    """Its referrers and cases stay with it."""
+    return practices.rename_practice(clinic, actor, practice_id=practice_id, change=change)
 
 
 @router.get("/keys")

@@ -79,7 +79,7 @@ def _say_who_may_call(operation: dict[str, Any], method: str, path: str, permiss
         operation["security"] = []
         return
     operation["security"] = [{"key": []}]
-    if permission.role is Role.CLINICIAN:  # a SMART client is never more
+    if permission.role in (Role.REFERRER, Role.CLINICIAN):  # a SMART client is never more
         needed = scope_needed(method, path, (), only_reads=method == "GET" or permission.only_reads)
         scopes = [scope for scope in (_READ, _WRITE) if needed.actions & actions_held(scope, EVERY_TYPE)]
         operation["security"].append({"smart": scopes})

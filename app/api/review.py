@@ -3,7 +3,8 @@ from uuid import UUID
 
 from fastapi import Query
 
-from app.chart.review import blind, claims, phrases, queue, referrals, screen, second_read, verdicts
+from app.chart.queue_rules import QueueRules
+from app.chart.review import blind, claims, phrases, queue, referrals, screen, second_read, settings, verdicts
 from app.chart.review.blind import ReviewedCase
 from app.chart.schemas.cases import CaseView
 from app.chart.schemas.review import (
@@ -17,6 +18,8 @@ from app.chart.schemas.review import (
     ReviewPreferences,
     SecondReadSetting,
 )
+from app.features.dashboard import workload
+from app.features.dashboard.schemas import DashboardQuery
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin, Clinician, Reviewer
 from app.http.routing import api_router
@@ -52,16 +55,16 @@ def claim_next_case(clinic: ThisClinic, actor: Reviewer, where: NextCase = NextC
 
 
 @router.get("/queue/preferences")
-def read_review_preferences(clinic: ThisClinic, actor: Reviewer) -> ReviewPreferences:
+def read_review_preferences(actor: Reviewer) -> ReviewPreferences:
     """Whether the caller answers before seeing the model."""
-    return blind.read_preferences(clinic, actor)
+    return ReviewPreferences(blind=actor.blind)
 
 
 @router.put("/queue/preferences")
 def change_review_preferences(
     clinic: ThisClinic, actor: Reviewer, new: ReviewPreferences
 ) -> ReviewPreferences:
-    """With `blind`, the queue, claims and reviews leave out all that comes from the model."""
+    """With `blind`, the queue and reviews leave the model out, and other routes keep back waiting cases."""
     return blind.change_preferences(clinic, actor, new=new)
 
 
@@ -116,6 +119,26 @@ def give_verdict(clinic: ThisClinic, actor: Reviewer, case_id: UUID, new: NewVer
 def undo_verdict(clinic: ThisClinic, actor: Reviewer, case_id: UUID, verdict_id: UUID) -> ReviewedCase:
     """Take back your own verdict, within 15 minutes and before anyone has acted on it."""
     return verdicts.undo_verdict(clinic, actor, case_id=case_id, verdict_id=verdict_id)
+
+
+@router.get("/queue/rules")
+def read_queue_rules(clinic: ThisClinic, actor: Admin) -> QueueRules:
+    """Which cases go to an expert, and when their answers are due."""
+    return settings.read_rules(clinic)
+
+
+@router.put("/queue/rules")
+def change_queue_rules(clinic: ThisClinic, actor: Admin, new: QueueRules) -> QueueRules:
+    """Replaces them all. The cases that are waiting get their due times anew."""
+    return settings.change_rules(clinic, actor, new=new)
+
+
+@router.get("/queue/workload")
+def read_workload(
+    clinic: ThisClinic, actor: Admin, query: Annotated[DashboardQuery, Query()]
+) -> workload.Workload:
+    """Turnaround, and waiting and overdue cases, by practice and by reviewer."""
+    return workload.read_workload(clinic, query=query)
 
 
 @router.get("/second-read")

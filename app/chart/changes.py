@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cached_property
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -14,10 +15,11 @@ from app.access.audit.trail import audit
 from app.chart.access import may_know, no_such_case
 from app.chart.change_clock import change_time
 from app.chart.columns import SHOWN_COLUMNS, columns_of
-from app.chart.loading import chart_id, load_cases, load_charts
+from app.chart.loading import chart_id, load_cases, load_charts, load_queue_rules
 from app.chart.locks import lesions_of, lock_lesions
 from app.chart.models import Case, CaseAssessment, CaseImage, Lesion, Patient, PatientStatement, Referral
 from app.chart.pending_visits import mark_patient_pending, mark_pending
+from app.chart.queue_rules import QueueRules
 from app.chart.rules.profile import Profile
 from app.chart.rules.state import CaseState, derive
 from app.chart.schemas.cases import CaseView
@@ -55,6 +57,7 @@ class Change:
         self._standings = {case_id: standing_of(state) for case_id, state in self.before.items()}
         self._profiles = self._profiles_of(self.before)
         self._noted: set[UUID] = set()
+        self._due_anew: set[UUID] = set()
         self._statements: list[PatientStatement] = []
         # The time of every new fact. It follows the earlier facts, even if another server's clock is ahead.
         self.now = max(
@@ -65,6 +68,10 @@ class Change:
     def cases(self) -> dict[UUID, Case]:
         return self._charts.cases
 
+    @cached_property
+    def queue_rules(self) -> QueueRules:
+        return load_queue_rules(self.session)
+
     @property
     def actor(self) -> Actor:
         assert self._actor is not None  # only a rebuild has none, and it adds and shows nothing
@@ -73,7 +80,7 @@ class Change:
     def state_of(self, case_id: UUID, *, assessment_id: UUID | None = None) -> CaseState:
         """As it was when locked. `assessment_id` is the one that the actor last saw, if they name one."""
         state = self.before.get(case_id)
-        if state is None or not may_know(self.actor, state.case.created_by_id):
+        if state is None or not may_know(self.actor, state.case):
             raise no_such_case()
         if assessment_id and assessment_id != state.facts.assessment.id:
             raise case_changed()
@@ -93,6 +100,7 @@ class Change:
             created_at=self.now,
             patient_id=record.id,
             author_id=self.actor.id,
+            practice_id=self.actor.practice_id,
             case_id=case and case.id,
             said=said,
         )
@@ -130,7 +138,12 @@ class Change:
                     *self._update_queue(state),
                     *self._change_events(state),
                 ]
-                if self._update_columns(state) or found or state.case.id in self._noted:
+                if (
+                    self._update_columns(state)
+                    or found
+                    or state.case.id in self._noted
+                    or state.case.id in self._due_anew
+                ):
                     changed.append(state.case)
                 events += found
             self._stamp(changed)
@@ -187,7 +200,10 @@ class Change:
             case.referrals.append(referral := Referral(created_at=self.now, claimant=None, verdicts=[]))
             yield Event(EventType.REFERRED, {"case_id": case.id, "referral_id": referral.id})
         referral.question, referral.second_read = waiting.question, waiting.second_read
-        referral.urgency, referral.due_at = state.urgency, waiting.due_at(referral.created_at)
+        due_at = waiting.due_at(referral.created_at, self.queue_rules)
+        if referral.due_at != due_at:
+            self._due_anew.add(case.id)
+        referral.urgency, referral.due_at = state.urgency, due_at
 
     def _change_events(self, state: CaseState) -> Iterator[Event]:
         case = state.case

@@ -91,8 +91,8 @@ def remember_choices(session: Session, actor: Actor, columns: Columns) -> None:
 
 
 def digest_for(actor: Actor, parts: Iterable[object]) -> str:
-    """A key for what is remembered. A caller limited to its own cases teaches nobody but itself."""
-    whose = actor.id if actor.own_cases_only else None
+    """A key for what is remembered. A narrowed caller teaches nobody but itself."""
+    whose = actor.id if actor.is_narrowed else None
     return hashlib.sha256(json.dumps([whose, *parts], default=str).encode()).hexdigest()
 
 

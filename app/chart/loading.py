@@ -9,6 +9,8 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session, selectinload
 
 from app.chart.models import Case, Lesion, Statement
+from app.chart.models.review import QueueSetting
+from app.chart.queue_rules import QueueRules
 from app.chart.rules.profile import NO_DETAILS
 from app.chart.rules.state import CaseState, derive
 
@@ -29,6 +31,7 @@ _STATEMENTS = (
     .join_from(Lesion, Case)
     .where(Lesion.patient_id.in_(bindparam("patient_ids")), Lesion.id.not_in(bindparam("lesion_ids")))
 )
+_QUEUE_RULES = select(QueueSetting.rules).order_by(QueueSetting.created_at.desc()).limit(1)
 
 
 def chart_id(lesion: Lesion) -> UUID:
@@ -75,3 +78,7 @@ def load_statements(
         if patient_id and statement:
             statements[patient_id].append(statement)
     return statements
+
+
+def load_queue_rules(session: Session) -> QueueRules:
+    return session.connection().scalar(_QUEUE_RULES) or QueueRules()

@@ -9,7 +9,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.access import find_case, no_such_case, visible_cases
+from app.chart.access import find_case, listed_cases, no_such_case
 from app.chart.loading import load_charts
 from app.chart.models import Case, CaseImage, Lesion, Patient, search_key
 from app.chart.registry import main_ids
@@ -57,7 +57,7 @@ def list_latest(
 ) -> Page[CaseView]:
     """The cases in which this time is set, the latest first."""
     with clinic.db.read() as session:
-        having = visible_cases(actor).where(by.is_not(None))
+        having = listed_cases(actor).where(by.is_not(None))
         cases, cursor = fetch_page(session, having, paging, order=(by, Case.id), descending=True)
     return Page[CaseView](items=show_cases(clinic, actor, cases), next=cursor)
 
@@ -116,7 +116,7 @@ def audit_reads(
 
 def cases_led_by(actor: Actor, leading: Sequence[Condition], rest: Iterable[Condition]) -> Select[Case]:
     """The visible cases that meet every condition, found through an index of the leading ones, if any."""
-    cases = visible_cases(actor).where(*rest)
+    cases = listed_cases(actor).where(*rest)
     if leading and cases.whereclause is not None:
         # SQLite would walk a broad filter's index instead. IS TRUE hides those indexes from it.
         cases = select(Case).where(cases.whereclause.is_(True))
@@ -125,7 +125,7 @@ def cases_led_by(actor: Actor, leading: Sequence[Condition], rest: Iterable[Cond
 
 def changed_cases(actor: Actor, since: Iterable[Condition], rest: Iterable[Condition]) -> Select[Case]:
     """The same, through an index on the time of change: the clinic's, or a narrowed key's own."""
-    return visible_cases(actor).where(*since, *(each.is_(True) for each in rest))
+    return listed_cases(actor).where(*since, *(each.is_(True) for each in rest))
 
 
 def of_patients(condition: Condition) -> Condition:

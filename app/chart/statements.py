@@ -34,12 +34,12 @@ def details_known_to(
     session: Session, actor: Actor, patients: Collection[Patient]
 ) -> dict[UUID, PatientDetails]:
     """A narrowed caller is told only what it has said itself."""
-    if not actor.own_cases_only:
+    if not actor.is_narrowed:
         return {patient.id: patient.details for patient in patients}
     statements = statements_of(session, [patient.id for patient in patients])
     return {
         patient.id: _details_from(
-            (each for each in statements[patient.id] if may_know(actor, each.author_id)), patient.id
+            (each for each in statements[patient.id] if may_know(actor, each)), patient.id
         )
         for patient in patients
     }

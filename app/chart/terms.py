@@ -1,6 +1,5 @@
 """The terms in which the chart records decisions and states."""
 
-from datetime import timedelta
 from enum import StrEnum
 
 from ml.vocabulary import Pathology
@@ -80,10 +79,6 @@ class Urgency(Term):
     URGENT = "urgent"
     SOON = "soon"
     ROUTINE = "routine"
-
-    @property
-    def time_allowed(self) -> timedelta:
-        return timedelta(days={Urgency.URGENT: 1, Urgency.SOON: 3, Urgency.ROUTINE: 7}[self])
 
 
 class StandingCode(Term):

@@ -14,6 +14,7 @@ from app.chart.models import CaseAssessment, Plan, Verdict
 from app.chart.rules.facts import Specimen
 from app.chart.rules.profile import NO_DETAILS, Profile
 from app.chart.rules.progress import signatures_on, unread_results
+from app.chart.rules.referrers import actions_for_referrer
 from app.chart.rules.specimens import gravest
 from app.chart.rules.state import CaseState
 from app.chart.rules.timeline import fears_cancer
@@ -22,6 +23,7 @@ from app.chart.schemas.cases import AssessmentView, CaseView, CaseWarning, Stand
 from app.chart.schemas.results import ReasonView, ResultView
 from app.chart.statements import details_known_to
 from app.chart.terms import MALIGNANT, Action
+from app.chart.withholding import refuse_if_withheld
 from app.chart.wording import standing_of
 from app.platform.inference.known_facts import fill_gaps
 from ml.schemas.assessment import Reason
@@ -33,6 +35,7 @@ _FROM_THE_RECORD = ReasonView(
 
 
 def views_of(session: Session, actor: Actor, states: Sequence[CaseState]) -> list[CaseView]:
+    refuse_if_withheld(session, actor, states)
     filed = [image.id for state in states if state.case.lesion.patient for image in state.facts.images]
     same_image = cases_sharing_images(session, actor, filed)
     patients = set(filter(None, (state.case.lesion.patient for state in states)))
@@ -47,14 +50,14 @@ def views_of(session: Session, actor: Actor, states: Sequence[CaseState]) -> lis
 
 def profile_known_to(actor: Actor, profile: Profile, details: PatientDetails) -> Profile:
     """`details` are those that the actor may know."""
-    if not actor.own_cases_only and details is profile.details:
+    if not actor.is_narrowed and details is profile.details:
         return profile
-    return Profile((each for each in profile.statements if may_know(actor, each.author_id)), details)
+    return Profile((each for each in profile.statements if may_know(actor, each)), details)
 
 
 def without_hidden_facts(shown: WithReasons, actor: Actor, known: Sequence[Reason]) -> WithReasons:
-    """A reason must not tell a narrowed key what another's case says. `known` come from its own cases."""
-    if not actor.own_cases_only:
+    """A reason must not tell a narrowed caller what another's case says. `known` come from its own cases."""
+    if not actor.is_narrowed:
         return shown
     messages = {reason.message for reason in known}
     reasons = [
@@ -70,7 +73,7 @@ def _view(
     evidence, facts, case = state.evidence, state.facts, state.case
     lesion, patient, timeline = case.lesion, case.lesion.patient, evidence.timeline
     profile = profile_known_to(actor, evidence.profile, details)
-    known_reasons = evidence.clinical_reasons(profile) if actor.own_cases_only else []
+    known_reasons = evidence.clinical_reasons(profile) if actor.is_narrowed else []
 
     def shown(assessment: CaseAssessment) -> AssessmentView:
         result = ResultView.model_validate(assessment.result)
@@ -79,7 +82,7 @@ def _view(
                 "id": assessment.id,
                 "created_at": assessment.created_at,
                 "image_id": assessment.image_id,
-                "presentation": assessment.entered if actor.own_cases_only else assessment.presentation,
+                "presentation": assessment.entered if actor.is_narrowed else assessment.presentation,
                 "entered": assessment.entered,
                 "thresholds": assessment.thresholds.root,
                 "result": without_hidden_facts(result, actor, known_reasons),
@@ -107,6 +110,7 @@ def _view(
             "created_at": case.created_at,
             "updated_at": case.updated_at,
             "created_by": case.created_by,
+            "practice": case.practice,
             "patient": {
                 **dict(details),
                 **dict(fill_gaps(facts.stated.patient, **dict(on_record))),
@@ -137,6 +141,7 @@ def _view(
             "referral": case.referrals[-1] if case.referrals else None,
             "plan": facts.plan or (case.plans[-1] if case.plans else None),
             "plans": case.plans,
+            "allowed_actions": actions_for_referrer(state) if actor.practice_id else list(Action),
             "recall_on": evidence.recall_on,
             "biopsy_planned_at": evidence.biopsy and evidence.biopsy.created_at,
             "awaits_specimen": evidence.awaits_specimen,

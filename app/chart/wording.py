@@ -30,6 +30,7 @@ _IF_CONFIRMED = {
     Pathology.AKIEC: "If any is left, topical treatment, cryotherapy or curettage usually suffices.",
     Pathology.OTHER_MALIGNANT: "Ask a specialist team for advice.",
 }
+_FOR_THE_EXPERT = (StandingCode.SUSPICIOUS, StandingCode.NOT_CLEARED)
 _DOUBTS = {
     Doubt.FEAR: "Another case of this lesion has raised a fear of cancer that has no plan yet.",
     Doubt.BIOPSY: "Histology is outstanding in another case of this lesion.",
@@ -153,6 +154,9 @@ def _on_histology(state: CaseState, specimen: Specimen) -> Iterator[str]:
 
 def _advice(state: CaseState) -> Iterator[str]:
     case, (code, rests_on) = state.evidence, state.conclusion
+    if state.case.practice_id and case.waiting and code in _FOR_THE_EXPERT and rests_on is None:
+        yield "The case is with an expert. Do not discharge it; refer onward now if you are worried."
+        return
     if isinstance(rests_on, Specimen):
         yield from _after_histology(state, rests_on)
     else:

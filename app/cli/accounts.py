@@ -11,16 +11,21 @@ from app.cli.serve import local_url
 from app.platform.errors import NotFound
 
 if TYPE_CHECKING:
+    from app.access.accounts.schemas import PracticeView
     from app.platform.clinic import Clinic
 
 users = typer.Typer(help="People who sign in.", no_args_is_help=True)
 keys = typer.Typer(help="API keys.", no_args_is_help=True)
+Practice = Annotated[
+    str | None, typer.Option(help="A referrer's. With none, they get a practice of their own.")
+]
 
 
 @users.command("create")
 def create_user(
     email: str,
     role: Annotated[Role, typer.Option()],
+    practice: Practice = None,
     name: Annotated[str | None, typer.Option(help="Shown to colleagues.")] = None,
     password_stdin: Annotated[bool, typer.Option("--password-stdin", help="Read it from stdin.")] = False,
 ) -> None:
@@ -28,11 +33,11 @@ def create_user(
     from app.access.accounts.schemas import NewUser
     from app.access.local.users import create_user
 
-    new = NewUser(email=email, name=name, role=role)
+    new = NewUser(email=email, name=name, role=role, practice=practice)
     password = sys.stdin.readline().rstrip("\r\n") if password_stdin else _ask_password()
     with _open_clinic() as clinic:
         user = create_user(clinic, None, new=new, password=password)
-        typer.echo(f"Created the {role} {user.email}.")
+        typer.echo(f"Created the {role} {user.email}{_of_practice(user.practice)}.")
         if password is None:
             _print_password_link(clinic, user.id)
 
@@ -53,6 +58,7 @@ def reset_password(email: str) -> None:
 def create_key(
     name: str,
     role: Annotated[Role, typer.Option()],
+    practice: Practice = None,
     read_only: Annotated[bool, typer.Option("--read-only")] = False,
     own_cases_only: Annotated[bool, typer.Option("--own-cases-only", help="Only those it created.")] = False,
 ) -> None:
@@ -60,10 +66,12 @@ def create_key(
     from app.access.accounts.schemas import NewKey
     from app.access.local.keys import create_key
 
-    new = NewKey(name=name, role=role, read_only=read_only, own_cases_only=own_cases_only)
+    new = NewKey(name=name, role=role, practice=practice, read_only=read_only, own_cases_only=own_cases_only)
     with _open_clinic() as clinic:
         key = create_key(clinic, None, new=new)
-    typer.echo(f"Created the {role} key {key.id}. It is not shown again:", err=True)
+    typer.echo(
+        f"Created the {role} key {key.id}{_of_practice(key.practice)}. It is not shown again:", err=True
+    )
     typer.echo(key.token)
 
 
@@ -74,7 +82,8 @@ def list_keys() -> None:
 
     with _open_clinic() as clinic:
         for key in list_keys(clinic):
-            typer.echo(f"{key.id}  {key.role:9}  {'revoked' if key.disabled_at else 'active':7}  {key.name}")
+            state = "revoked" if key.disabled_at else "active"
+            typer.echo(f"{key.id}  {key.role:9}  {state:7}  {key.name}{_of_practice(key.practice)}")
 
 
 @keys.command("revoke")
@@ -84,6 +93,10 @@ def revoke_key(key_id: UUID) -> None:
 
     with _open_clinic() as clinic:
         typer.echo(f"Revoked {revoke_key(clinic, None, key_id=key_id).name}.")
+
+
+def _of_practice(practice: "PracticeView | None") -> str:
+    return f" (practice: {practice.name})" if practice else ""
 
 
 def _open_clinic() -> "Clinic":

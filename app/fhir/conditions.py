@@ -68,7 +68,7 @@ class PatientTarget:
             ]
             # The sender's own spelling comes first, so that a retry says what the first attempt did.
             known[:0] = [each for each in asked if find_record(session, **dict(each)) is record]
-        elif token and (actor.own_cases_only or not self.must_exist):  # a narrowed caller learns nothing
+        elif token and (actor.is_narrowed or not self.must_exist):  # a narrowed caller learns nothing
             known = asked
         elif not token and (self.only_if_known or (sent and not self.must_exist)):
             return sent  # the id is the sender's own

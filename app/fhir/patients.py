@@ -38,7 +38,7 @@ def with_records(clinic: Clinic, actor: Actor, built: list[Json]) -> list[Json]:
     ids = [UUID(each["id"]) for each in built]
     with clinic.db.read() as session:
         records = [*session.scalars(select(Patient).where(Patient.id.in_(ids)))]
-        records += [] if actor.own_cases_only else joined_records(session, ids)
+        records += [] if actor.is_narrowed else joined_records(session, ids)
         systems = own_systems(session)
     identifiers: dict[UUID, list[Json]] = {patient_id: [] for patient_id in ids}
     for record in records:

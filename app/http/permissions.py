@@ -100,9 +100,11 @@ def bearer_token(request: Request) -> str | None:
 
 PUBLIC = Depends(Permission(None))
 SIGNED_BODY = Depends(Permission(None, ignores_cookies=True))
-Clinician = Annotated[Actor, Depends(Permission(Role.CLINICIAN))]
+# Anyone who sees patients, referrers included. `app.chart.access` limits what each of them reaches.
+Clinician = Annotated[Actor, Depends(Permission(Role.REFERRER))]
 # `Searching` is for a POST that changes nothing, which a read-only key may send.
-SearchingClinician = Annotated[Actor, Depends(Permission(Role.CLINICIAN, only_reads=True))]
+SearchingClinician = Annotated[Actor, Depends(Permission(Role.REFERRER, only_reads=True))]
+Staff = Annotated[Actor, Depends(Permission(Role.CLINICIAN))]  # the clinic's own clinicians
 Reviewer = Annotated[Actor, Depends(Permission(Role.REVIEWER))]
 Admin = Annotated[Actor, Depends(Permission(Role.ADMIN))]
 SearchingAdmin = Annotated[Actor, Depends(Permission(Role.ADMIN, only_reads=True))]

@@ -6,6 +6,8 @@ from app.access.accounts.actor import Actor, Role
 from app.access.accounts.credentials import MIN_PASSWORD_LENGTH
 from app.access.accounts.schemas import NewUser
 from app.access.local import logins, password_links, users
+from app.chart.review.blind import change_preferences
+from app.chart.schemas.review import ReviewPreferences
 from app.http.cookies import LOGIN_COOKIE
 from app.http.dependencies import ThisClinic
 from app.http.logins import ThisCaller, safe_redirect_path, set_login_cookies
@@ -68,6 +70,12 @@ def set_password(
     login = password_links.use_password_link(
         clinic, token=token, password=_typed_twice(form), first_admin=first_admin, caller=caller
     )
+    if (
+        form.text("blind")
+        and (actor := logins.actor_for_login(clinic, token=login))
+        and actor.has_role(Role.REVIEWER)
+    ):
+        change_preferences(clinic, actor, new=ReviewPreferences(blind=True))
     return set_login_cookies(request, redirect(request, "/", flash="Your password is set."), caller, login)
 
 

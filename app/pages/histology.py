@@ -20,7 +20,7 @@ from app.features.laboratory.schemas import (
 from app.features.laboratory.writing import read_progress
 from app.http.body_limit import TAKES_RESULTS
 from app.http.dependencies import ThisClinic
-from app.http.permissions import Clinician
+from app.http.permissions import Staff
 from app.http.routing import page_router
 from app.pages.web.columns import RowPage, choices_among
 from app.pages.web.forms import FormFields, QueryFields
@@ -38,14 +38,14 @@ class Ticked(InputModel):
 
 
 @router.get("/histology")
-def histology_page(request: Request, clinic: ThisClinic, actor: Clinician, query: QueryFields) -> Response:
+def histology_page(request: Request, clinic: ThisClinic, actor: Staff, query: QueryFields) -> Response:
     page = results.list_results(clinic, actor, paging=query.parse(Paging, limit=20))
     counts = unmatched.count_unmatched(clinic, actor)
     return render(request, "histology/histology.html", page=page, counts=counts)
 
 
 @router.post("/histology/import", dependencies=[TAKES_RESULTS])
-def import_file(request: Request, clinic: ThisClinic, actor: Clinician, form: FormFields) -> Response:
+def import_file(request: Request, clinic: ThisClinic, actor: Staff, form: FormFields) -> Response:
     options, data = form.parse(ImportOptions, keep_unmatched=True), form.file("file").file.read()
     choices = choices_among(form.sent.multi_items())
     report = importing.run_import(clinic, actor, data=data, choices=choices, options=options)
@@ -63,12 +63,12 @@ def import_file(request: Request, clinic: ThisClinic, actor: Clinician, form: Fo
 
 
 @router.get("/histology/import/progress")
-def import_progress(request: Request, clinic: ThisClinic, actor: Clinician) -> Response:
+def import_progress(request: Request, clinic: ThisClinic, actor: Staff) -> Response:
     return render(request, "histology/progress.html", progress=read_progress(clinic, actor))
 
 
 @router.get(_UNMATCHED)
-def unmatched_page(request: Request, clinic: ThisClinic, actor: Clinician, query: QueryFields) -> Response:
+def unmatched_page(request: Request, clinic: ThisClinic, actor: Staff, query: QueryFields) -> Response:
     where = query.parse(UnmatchedFilter)
     page, counts = (
         unmatched.list_unmatched(clinic, actor, where=where),
@@ -78,12 +78,12 @@ def unmatched_page(request: Request, clinic: ThisClinic, actor: Clinician, query
 
 
 @router.get(f"{_UNMATCHED}/count")
-def unmatched_count(clinic: ThisClinic, actor: Clinician) -> Response:
+def unmatched_count(clinic: ThisClinic, actor: Staff) -> Response:
     return Response(str(unmatched.count_unmatched(clinic, actor).waiting or ""), media_type="text/html")
 
 
 @router.post(f"{_UNMATCHED}/dismiss")
-def dismiss_results(request: Request, clinic: ThisClinic, actor: Clinician, form: FormFields) -> Response:
+def dismiss_results(request: Request, clinic: ThisClinic, actor: Staff, form: FormFields) -> Response:
     if not (ids := form.parse(Ticked).ids):
         raise Invalid("Tick the results to dismiss.")
     resolving.dismiss(clinic, actor, result_ids=ids, dismissal=form.parse(Dismissal))
@@ -91,7 +91,7 @@ def dismiss_results(request: Request, clinic: ThisClinic, actor: Clinician, form
 
 
 @router.get(f"{_UNMATCHED}/{{result_id}}")
-def result_page(request: Request, clinic: ThisClinic, actor: Clinician, result_id: UUID) -> Response:
+def result_page(request: Request, clinic: ThisClinic, actor: Staff, result_id: UUID) -> Response:
     result = unmatched.read_unmatched(clinic, actor, result_id=result_id)
     waits = result.status is RowStatus.WAITING
     candidates = unmatched.find_candidates(clinic, actor, result_id=result_id) if waits else None
@@ -100,7 +100,7 @@ def result_page(request: Request, clinic: ThisClinic, actor: Clinician, result_i
 
 @router.post(f"{_UNMATCHED}/{{result_id}}/candidates")
 def search_candidates(
-    request: Request, clinic: ThisClinic, actor: Clinician, result_id: UUID, form: FormFields
+    request: Request, clinic: ThisClinic, actor: Staff, result_id: UUID, form: FormFields
 ) -> Response:
     candidates = unmatched.find_candidates(
         clinic, actor, result_id=result_id, search=form.text("search").strip()
@@ -110,7 +110,7 @@ def search_candidates(
 
 @router.post(f"{_UNMATCHED}/{{result_id}}")
 def resolve_result(
-    request: Request, clinic: ThisClinic, actor: Clinician, result_id: UUID, form: FormFields
+    request: Request, clinic: ThisClinic, actor: Staff, result_id: UUID, form: FormFields
 ) -> Response:
     cleared = {name: None for name in ("invasion", "breslow_mm", "margins") if not form.text(name).strip()}
     beside = {name: form.text("beside") == name for name in ("amend", "new_specimen")}
@@ -128,26 +128,26 @@ def resolve_result(
 
 
 @router.post(f"{_UNMATCHED}/{{result_id}}/restore")
-def restore_result(request: Request, clinic: ThisClinic, actor: Clinician, result_id: UUID) -> Response:
+def restore_result(request: Request, clinic: ThisClinic, actor: Staff, result_id: UUID) -> Response:
     resolving.restore(clinic, actor, result_id=result_id)
     return redirect(request, f"{_UNMATCHED}/{result_id}", flash="It is back on the list.")
 
 
 @router.post(f"{_UNMATCHED}/{{result_id}}/forget")
-def forget_answer(request: Request, clinic: ThisClinic, actor: Clinician, result_id: UUID) -> Response:
+def forget_answer(request: Request, clinic: ThisClinic, actor: Staff, result_id: UUID) -> Response:
     resolving.forget_answer(clinic, actor, result_id=result_id)
     return redirect(request, f"{_UNMATCHED}?remembered=true", flash="That wording goes to a person again.")
 
 
 @router.get("/cases/{case_id}/unmatched")
-def unmatched_for_case(request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID) -> Response:
+def unmatched_for_case(request: Request, clinic: ThisClinic, actor: Staff, case_id: UUID) -> Response:
     waiting = unmatched.list_for_case(clinic, actor, case_id=case_id)
     return render(request, "histology/for_case.html", waiting=waiting)
 
 
 @router.post("/cases/{case_id}/histology")
 def record_result(
-    request: Request, clinic: ThisClinic, actor: Clinician, case_id: UUID, form: FormFields
+    request: Request, clinic: ThisClinic, actor: Staff, case_id: UUID, form: FormFields
 ) -> Response:
     new = form.parse(NewHistology)
     results.record_histology(clinic, actor, case_id=case_id, new=new)

@@ -18,6 +18,7 @@ from app.chart.schemas.review import (
     NextCase,
     Phrases,
     QueueFilter,
+    QueueSelection,
     ReviewPreferences,
 )
 from app.chart.terms import Decision, span_of
@@ -68,7 +69,7 @@ def queue_rows(request: Request, clinic: ThisClinic, actor: Reviewer, query: Que
 @router.post("/queue/preferences")
 def change_preferences(request: Request, clinic: ThisClinic, actor: Reviewer, form: FormFields) -> Response:
     blind.change_preferences(clinic, actor, new=form.parse(ReviewPreferences))
-    return redirect(request, "/queue")
+    return redirect(request, "/account" if form.text("back") == "/account" else "/queue")
 
 
 @router.post("/queue/phrases")
@@ -188,8 +189,9 @@ def _listing(clinic: Clinic, actor: Actor, where: QueueFilter) -> dict[str, obje
         "version": queue.queue_version(clinic, actor, where=where),  # first, so that no change is missed
         "page": queue.list_queue(clinic, actor, where=where),
         "where": where,
+        "run": _query_of(NextCase(**where.model_dump(include=set(QueueSelection.model_fields)))),
         "counts": _counts(clinic, actor),
-        "blind": blind.read_preferences(clinic, actor).blind,
+        "blind": actor.blind,
     }
 
 
@@ -205,7 +207,7 @@ def _to_next_case(
 
 def _query_of(run: NextCase, previous: UUID | None = None) -> str:
     """A run of cases carries its filter, and what was skipped, from one address to the next."""
-    values = {"urgency": run.urgency, "only": run.only, "skip[]": run.skip, "previous": previous}
+    values = {**run.model_dump(exclude={"skip"}), "skip[]": run.skip, "previous": previous}
     query = urlencode({name: value for name, value in values.items() if value}, doseq=True)
     return f"?{query}" if query else ""
 

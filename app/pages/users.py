@@ -6,12 +6,12 @@ from fastapi import Request, Response
 
 from app.access.accounts.actor import Actor, Role
 from app.access.accounts.schemas import KeyLimits, NewKey, NewUser, UserChange
-from app.access.local import keys, password_links, users
+from app.access.local import keys, password_links, practices, users
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin
 from app.http.routing import page_router
 from app.http.urls import public_url
-from app.pages.web.forms import FormFields
+from app.pages.web.forms import Fields, FormFields, Model
 from app.pages.web.responses import redirect, render
 from app.platform.clinic import Clinic
 from app.platform.storage.tables import now
@@ -24,12 +24,14 @@ KEYS = "/admin/keys"
 @router.get(USERS)
 def users_page(request: Request, clinic: ThisClinic, _actor: Admin) -> Response:
     shown = {"users": users.list_users(clinic), "keys_of": keys.keys_by_maker(clinic), "now": now()}
-    return render(request, "accounts/users.html", Role=Role, **shown)
+    return render(
+        request, "accounts/users.html", Role=Role, practices=practices.list_practices(clinic), **shown
+    )
 
 
 @router.post(USERS)
 def invite_user(request: Request, clinic: ThisClinic, actor: Admin, form: FormFields) -> Response:
-    user = users.create_user(clinic, actor, new=form.parse(NewUser))
+    user = users.create_user(clinic, actor, new=_with_role(form, NewUser))
     return _show_password_link(request, clinic, actor, user.id)
 
 
@@ -42,7 +44,7 @@ def reset_password(request: Request, clinic: ThisClinic, actor: Admin, user_id: 
 def change_user(
     request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID, form: FormFields
 ) -> Response:
-    users.change_user(clinic, actor, user_id=user_id, change=form.parse(UserChange))
+    users.change_user(clinic, actor, user_id=user_id, change=_with_role(form, UserChange))
     return redirect(request, USERS, flash="The user is saved.")
 
 
@@ -76,12 +78,13 @@ def unlink_sso(request: Request, clinic: ThisClinic, actor: Admin, user_id: UUID
 
 @router.get(KEYS)
 def keys_page(request: Request, clinic: ThisClinic, _actor: Admin) -> Response:
-    return render(request, "accounts/keys.html", keys=keys.list_keys(clinic), Role=Role)
+    shown = {"keys": keys.list_keys(clinic), "practices": practices.list_practices(clinic)}
+    return render(request, "accounts/keys.html", Role=Role, **shown)
 
 
 @router.post(KEYS)
 def create_key(request: Request, clinic: ThisClinic, actor: Admin, form: FormFields) -> Response:
-    key = keys.create_key(clinic, actor, new=form.parse(NewKey))
+    key = keys.create_key(clinic, actor, new=_with_role(form, NewKey))
     return render(request, "accounts/issued_key.html", key=key)
 
 
@@ -89,7 +92,7 @@ def create_key(request: Request, clinic: ThisClinic, actor: Admin, form: FormFie
 def narrow_key(
     request: Request, clinic: ThisClinic, actor: Admin, key_id: UUID, form: FormFields
 ) -> Response:
-    keys.narrow_key(clinic, actor, key_id=key_id, limits=form.parse(KeyLimits))
+    keys.narrow_key(clinic, actor, key_id=key_id, limits=_with_role(form, KeyLimits))
     return redirect(request, KEYS, flash="The key's limits are saved.")
 
 
@@ -97,6 +100,11 @@ def narrow_key(
 def revoke_key(request: Request, clinic: ThisClinic, actor: Admin, key_id: UUID) -> Response:
     keys.revoke_key(clinic, actor, key_id=key_id)
     return redirect(request, KEYS, flash="The key is revoked.")
+
+
+def _with_role(form: Fields, model: type[Model]) -> Model:
+    """The field for the practice is hidden for other roles, but is still sent."""
+    return form.parse(model) if form.text("role") == Role.REFERRER else form.parse(model, practice=None)
 
 
 def _show_password_link(request: Request, clinic: Clinic, actor: Actor, user_id: UUID) -> Response:

@@ -78,6 +78,7 @@ def arranged_case(
             case = case or Case(
                 created_at=change.now,
                 created_by_id=actor.id,
+                practice_id=author.practice_id,
                 lesion=change.cases[beside].lesion if follows else _new_lesion(session, owner, side),
                 external_id=external_id,
                 **{facts.key: [] for facts in FACTS},

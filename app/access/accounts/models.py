@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import JSON, ColumnElement, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import JSON, ColumnElement, ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
@@ -10,6 +10,21 @@ from app.access.accounts.actor import Role
 from app.platform.storage.tables import Record
 
 _REVIEWING = (Role.REVIEWER, Role.ADMIN)
+
+
+class Practice(Record):
+    """Where referrers work. They share what they send."""
+
+    __tablename__ = "practices"
+
+    name: Mapped[str]
+    name_key: Mapped[str] = mapped_column(unique=True)  # without letter case
+
+
+class FromPractice:
+    """For a record that a referrer can make. It stays with the practice when its author moves on."""
+
+    practice_id: Mapped[UUID | None] = mapped_column(ForeignKey("practices.id"))
 
 
 class Account(Record):
@@ -23,7 +38,11 @@ class Account(Record):
     role: Mapped[Role]
     read_only: Mapped[bool] = mapped_column(default=False)
     own_cases_only: Mapped[bool] = mapped_column(default=False)
+    practice_id: Mapped[UUID | None] = mapped_column(ForeignKey("practices.id"))
+    blind: Mapped[bool] = mapped_column(default=False, server_default=false())
     disabled_at: Mapped[datetime | None]
+
+    practice: Mapped[Practice | None] = relationship()
 
     @hybrid_property
     def can_review(self) -> bool:

@@ -1,5 +1,6 @@
 from datetime import datetime
 from typing import Annotated
+from uuid import UUID
 
 from pydantic import AfterValidator, Field, StringConstraints
 
@@ -17,17 +18,34 @@ def _normalise_email(text: str) -> str:
 
 Email = Annotated[Label, AfterValidator(_normalise_email)]
 Password = Annotated[str, StringConstraints(max_length=1000)]
+PracticeName = Annotated[
+    Label | None,
+    Field(
+        description="For a referrer. A new name makes a new practice; with none they get one of their own."
+    ),
+]
+
+
+class PracticeView(View):
+    id: UUID
+    name: str
+
+
+class PracticeChange(InputModel):
+    name: Label
 
 
 class NewUser(InputModel):
     email: Email
     name: Label | None = Field(None, description="Shown to colleagues. The email address if left out.")
     role: Role
+    practice: PracticeName = None
 
 
 class UserView(AccountName):
     email: str
     role: Role
+    practice: PracticeView | None
     created_at: datetime
     disabled_at: datetime | None
     has_password: bool
@@ -41,6 +59,7 @@ class UserChange(InputModel):
     name: Label | None = None
     email: Email | None = None
     role: Role | None = None
+    practice: PracticeName = None
 
 
 class PasswordChange(InputModel):
@@ -59,6 +78,7 @@ class IssuedLink(View):
 class NewKey(InputModel):
     name: Label
     role: Role
+    practice: PracticeName = None
     read_only: bool = False
     own_cases_only: bool = Field(False, description="The key sees only the cases that it created.")
 
@@ -67,11 +87,13 @@ class KeyLimits(InputModel):
     """What is left out stays as it is."""
 
     role: Role | None = None
+    practice: PracticeName = None
     read_only: bool | None = None
     own_cases_only: bool | None = None
 
 
 class KeyView(Actor):
+    practice: PracticeView | None
     created_at: datetime
     disabled_at: datetime | None
 

@@ -11,6 +11,7 @@ from app.access.accounts.models import Account, ApiKey
 from app.access.accounts.schemas import IssuedKey, KeyLimits, KeyView, ListedKey, NewKey
 from app.access.audit.models import AuditEvent
 from app.access.audit.trail import audit
+from app.access.local.practices import practice_details, set_role
 from app.access.local.users import lock_user
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
@@ -25,7 +26,8 @@ _ACTOR_FOR_TOKEN = select(*(getattr(ApiKey, name) for name in Actor.model_fields
 def create_key(clinic: Clinic, actor: Actor | None, *, new: NewKey) -> IssuedKey:
     token = f"lw_{new_token()}"
     with clinic.db.write() as session:
-        key = ApiKey(**new.model_dump(), token_hash=hash_token(token))
+        key = ApiKey(**new.model_dump(exclude={"role", "practice"}), token_hash=hash_token(token))
+        set_role(session, actor, key, new.role, new.practice)
         session.add(key)
         audit(session, actor, "key.created", subject_id=key.id, **_audit_details(key))
         return IssuedKey(**dict(KeyView.model_validate(key)), token=token)
@@ -61,12 +63,16 @@ def narrow_key(clinic: Clinic, actor: Actor, *, key_id: UUID, limits: KeyLimits)
     with clinic.db.write() as session:
         key = _lock_key(session, key_id)
         before = KeyView.model_validate(key)
-        after = before.model_copy(update=limits.model_dump(exclude_none=True))
+        set_role(session, actor, key, limits.role or key.role, limits.practice)
+        for limit, value in limits.model_dump(
+            include={"read_only", "own_cases_only"}, exclude_none=True
+        ).items():
+            setattr(key, limit, value)
+        after = KeyView.model_validate(key)
         lifts_a_limit = before.read_only > after.read_only or before.own_cases_only > after.own_cases_only
-        if lifts_a_limit or not before.has_role(after.role):
+        if lifts_a_limit or not before.has_role(after.role) or before.practice not in (None, after.practice):
             raise Conflict("A key can only be narrowed. Create a new one instead.", code="key_widened")
         if after != before:
-            key.role, key.read_only, key.own_cases_only = after.role, after.read_only, after.own_cases_only
             audit(session, actor, "key.narrowed", subject_id=key.id, **_audit_details(key))
         return after
 
@@ -118,4 +124,4 @@ def _lock_key(session: Session, key_id: UUID) -> ApiKey:
 
 def _audit_details(key: ApiKey) -> dict[str, str]:
     limits = {limit: "yes" for limit in ("read_only", "own_cases_only") if getattr(key, limit)}
-    return {"role": key.role, **limits}
+    return {"role": key.role, **practice_details(key), **limits}

@@ -11,6 +11,7 @@ from app.access.accounts.credentials import hash_password
 from app.access.accounts.models import KnownBrowser, Login, PasswordLink, User
 from app.access.accounts.schemas import NewUser, UserChange, UserView
 from app.access.audit.trail import audit
+from app.access.local.practices import practice_details, set_role
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
 from app.platform.storage.tables import now
@@ -47,10 +48,12 @@ def change_user(clinic: Clinic, actor: Actor, *, user_id: UUID, change: UserChan
         user = lock_user(session, user_id)
         if change.email not in (None, user.email):
             session.execute(delete(PasswordLink).filter_by(user_id=user.id))
-        for field, value in change.model_dump(exclude_none=True).items():
-            if value != (was := getattr(user, field)):
+        before = _details(user)
+        set_role(session, actor, user, change.role or user.role, change.practice)
+        user.name, user.email = change.name or user.name, change.email or user.email
+        for field, value in _details(user).items():
+            if value != (was := before.get(field, "")):
                 audit(session, actor, f"user.{field}_changed", subject_id=user.id, was=was, **{field: value})
-                setattr(user, field, value)
         _store(session)
         return UserView.model_validate(user)
 
@@ -84,10 +87,11 @@ def unlink_sso(clinic: Clinic, actor: Actor, *, user_id: UUID) -> UserView:
 
 
 def add_user(session: Session, actor: Actor | None, new: NewUser) -> User:
-    user = User(email=new.email, name=new.name or new.email, role=new.role)
+    user = User(email=new.email, name=new.name or new.email)
+    set_role(session, actor, user, new.role, new.practice)
     session.add(user)
     _store(session)
-    audit(session, actor, "user.created", subject_id=user.id, role=new.role)
+    audit(session, actor, "user.created", subject_id=user.id, role=new.role, **practice_details(user))
     return user
 
 
@@ -101,6 +105,10 @@ def end_access(session: Session, user: User) -> None:
     """End the user's logins, void their password links and forget their browsers."""
     for table in (Login, PasswordLink, KnownBrowser):
         session.execute(delete(table).filter_by(user_id=user.id))
+
+
+def _details(user: User) -> dict[str, str]:
+    return {"name": user.name, "email": user.email, "role": user.role, **practice_details(user)}
 
 
 def _store(session: Session) -> None:

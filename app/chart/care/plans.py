@@ -6,12 +6,14 @@ from uuid import UUID
 from app.access.accounts.actor import Actor
 from app.chart.changes import Change, changing, refuse_if_withdrawn
 from app.chart.models import Acknowledgement, Impression, Plan
+from app.chart.rules.referrers import actions_for_referrer
 from app.chart.rules.state import CaseState
 from app.chart.schemas.care import NewImpression, NewPlan, Seen
 from app.chart.schemas.cases import CaseView
-from app.chart.terms import Action
+from app.chart.terms import Action, Decision
 from app.platform.clinic import Clinic
-from app.platform.errors import Conflict, Invalid
+from app.platform.errors import Conflict, Forbidden, Invalid
+from app.platform.storage.tables import now
 
 
 def record_plan(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewPlan) -> CaseView:
@@ -25,6 +27,8 @@ def add_plan(change: Change, state: CaseState, new: NewPlan) -> None:
     case, evidence = state.case, state.evidence
     if new.as_of and _last_news(state) > new.as_of:
         raise _changed()
+    if change.actor.practice_id:
+        _check_follows_expert(state, new)
     if new.action is Action.DISCHARGE and not new.note and evidence.timeline.is_feared_at(evidence.position):
         message = "Cancer has been feared or found in this lesion. Give your reason for discharging it."
         raise Invalid(message, code="reason_required", field="note")
@@ -62,6 +66,20 @@ def mark_seen(clinic: Clinic, actor: Actor, *, case_id: UUID, seen: Seen) -> Cas
                 state.case.acknowledgements, Acknowledgement(author_id=actor.id, subject_id=subject_id)
             )
         return change.record(state.case, "case.answer_seen" if seen.verdict_id else "case.histology_seen")
+
+
+def _check_follows_expert(state: CaseState, new: NewPlan) -> None:
+    allowed, verdict = actions_for_referrer(state), state.facts.verdict
+    if new.action not in allowed:
+        choices = " or ".join(action.label.lower() for action in allowed)
+        message = f"A referrer follows the expert's answer. You can ask an expert, or plan to {choices}."
+        raise Forbidden(message, code="expert_decides")
+    if new.cancels_biopsy:
+        raise Forbidden("Only the clinic can stop waiting for histology.", code="expert_decides")
+    latest = verdict.due_on if verdict and verdict.decision is Decision.MONITOR else None
+    if latest and new.recall_on and new.recall_on > latest >= now().date():
+        message = f"The expert asked to see it again by {latest.day} {latest:%B %Y}."
+        raise Forbidden(message, code="expert_decides", field="recall_on")
 
 
 def _last_news(state: CaseState) -> datetime:

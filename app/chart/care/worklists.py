@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.access.accounts.actor import Actor
-from app.chart.access import visible_cases
+from app.chart.access import listed_cases
 from app.chart.models import Case
 from app.chart.reading import list_latest, show_cases
 from app.chart.schemas.cases import CaseView
@@ -101,7 +101,7 @@ def _count(session: Session, cases: Select[Case]) -> int:
 
 
 def _listed(actor: Actor, name: Worklist, mine: bool) -> Select[Case]:
-    cases = visible_cases(actor).where(_belongs_on(name))
+    cases = listed_cases(actor).where(_belongs_on(name))
     return cases.where(Case.created_by_id == actor.id) if mine else cases
 
 

@@ -14,12 +14,14 @@ from app.chart.reading import read_state, shown_image
 from app.chart.registry import identifiers_of
 from app.chart.review.referrals import request_review
 from app.chart.review.second_read import sample_for_second_read
-from app.chart.rules.facts import current_views
+from app.chart.rules.facts import current_views, model_outcome
 from app.chart.rules.state import CaseState
 from app.chart.schemas.cases import CaseView
 from app.chart.terms import ImageKind
 from app.platform.clinic import Clinic
+from app.platform.errors import Forbidden
 from ml.photos.photo import Photo
+from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import Presentation
 
 
@@ -105,6 +107,12 @@ def withdraw_image(clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUI
     """
     before = read_state(clinic, actor, case_id)
     wrong = shown_image(before, image_id)
+    outcomes = {model_outcome(each) for each in before.facts.assessed if each.image_id == image_id}
+    if actor.practice_id and outcomes & {Outcome.SUSPICIOUS, Outcome.UNCERTAIN}:
+        message = (
+            "This photo raised a concern, so only the clinic can withdraw it. Tell the expert in a question."
+        )
+        raise Forbidden(message, code="expert_decides")
     left = current_views(
         [each for each in before.facts.images if each is not wrong], before.facts.assessments
     )

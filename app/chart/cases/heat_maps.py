@@ -15,6 +15,7 @@ from app.access.audit.trail import audit
 from app.chart.cases.photos import read_photo
 from app.chart.models import HeatMap
 from app.chart.reading import read_state
+from app.chart.withholding import refuse_if_withheld
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, NotFound
 from ml.photos.field import Box
@@ -52,6 +53,7 @@ def find_heat_map(clinic: Clinic, actor: Actor, *, case_id: UUID, image_id: UUID
     if assessment.result.image is None:
         raise Conflict("The model did not read this image, so it has no heat map.", code="not_assessed")
     with clinic.db.write() as session:
+        refuse_if_withheld(session, actor, [state])
         kept = session.get(HeatMap, (image_id, version))
         audit(session, actor, "case.heat_map_viewed", subject_id=case_id, image_id=str(image_id))
     return Overlay(image_id, version, version == assessment.model_version, kept.png if kept else b"")

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
-from app.access.accounts.models import Account
+from app.access.accounts.models import Account, Practice
 from app.chart.cases.assessing import assess
 from app.chart.cases.filing import followed_lesion, refuse_contradiction
 from app.chart.cases.photos import Upload, check_same_patient, earlier_than_today, read_photo, storing_image
@@ -166,6 +166,9 @@ def _new_case(
         created_at=change.now,
         created_by_id=actor.id,
         created_by=author,
+        practice_id=actor.practice_id,
+        practice=session.get_one(Practice, actor.practice_id) if actor.practice_id else None,
+        review_if_suspicious=change.queue_rules.review_suspicious,
         lesion=lesion,
         birth_date=new.patient.birth_date,
         lesion_history=history if history.duration or history.symptoms else None,

@@ -14,12 +14,11 @@ from app.chart.models.patients import (
     identity_key,
     search_key,
 )
-from app.chart.models.review import BlindReader, Referral, ReviewRequest, SecondReadShare, Verdict
+from app.chart.models.review import Referral, ReviewRequest, SecondReadShare, Verdict
 from app.chart.models.visits import PhoneLink, Signature, TrayPhoto, Visit
 
 __all__ = [
     "Acknowledgement",
-    "BlindReader",
     "Case",
     "CaseAssessment",
     "CaseImage",

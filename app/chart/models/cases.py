@@ -7,7 +7,7 @@ from pydantic import RootModel
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, Relationship, mapped_column, relationship
 
-from app.access.accounts.models import Account
+from app.access.accounts.models import Account, FromPractice, Practice
 from app.chart.details import LesionHistory
 from app.chart.models.care import Acknowledgement, Histology, Impression, Plan
 from app.chart.models.documents import Statement, StoredResult
@@ -84,12 +84,13 @@ def _facts(order_by: Any) -> Relationship[Any]:
     return relationship(order_by=order_by, lazy="raise", cascade="all, delete-orphan", passive_deletes=True)
 
 
-class Case(Record):
+class Case(FromPractice, Record):
     __tablename__ = "cases"
     __table_args__ = (
         Index(None, "created_at", "id"),
         Index(None, "updated_at", "id"),
         Index(None, "created_by_id", "updated_at", "id"),
+        *(index_where_set("practice_id", "practice_id", time, "id") for time in ("created_at", "updated_at")),
         Index(None, "signoff", "created_at", "id"),
         # The list's filters, alone and in pairs: two common values may seldom go together.
         *(
@@ -116,6 +117,7 @@ class Case(Record):
     requested_urgency: Mapped[Urgency | None] = mapped_column(Ranked(Urgency))
     birth_date: Mapped[date | None]  # as entered in this case, which may have no patient or be moved
     lesion_history: Mapped[LesionHistory | None] = mapped_column(Document(LesionHistory))
+    review_if_suspicious: Mapped[bool] = mapped_column(default=False, server_default=false())  # the rule then
     idempotency_key: Mapped[str | None]
     request_sha256: Mapped[str | None]  # tells a retry from another request under the same key
     updated_at: Mapped[datetime]
@@ -139,6 +141,7 @@ class Case(Record):
 
     lesion: Mapped[Lesion] = relationship(lazy="joined", innerjoin=True)
     created_by: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
+    practice: Mapped[Practice | None] = relationship(lazy="selectin")
     images: Mapped[list[CaseImage]] = _facts((CaseImage.created_at, CaseImage.kind.desc()))
     assessments: Mapped[list[CaseAssessment]] = _facts(CaseAssessment.number)
     review_requests: Mapped[list[ReviewRequest]] = _facts(ReviewRequest.created_at)
@@ -147,6 +150,10 @@ class Case(Record):
     impressions: Mapped[list[Impression]] = _facts(Impression.created_at)
     histology_results: Mapped[list[Histology]] = _facts(Histology.number)
     acknowledgements: Mapped[list[Acknowledgement]] = _facts(Acknowledgement.created_at)
+
+    @property
+    def author_id(self) -> UUID:
+        return self.created_by_id
 
     @property
     def open_referral(self) -> Referral | None:

@@ -52,5 +52,6 @@ class Statement(BaseModel):
 
     day: date
     author_id: UUID
+    practice_id: UUID | None = None
     patient: PatientProfile
     birth_date: date | None = None

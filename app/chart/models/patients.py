@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.access.accounts.models import Account
+from app.access.accounts.models import Account, FromPractice
 from app.chart.body_map.pins import Pin
 from app.chart.details import PatientDetails
 from app.platform.storage.tables import AppendOnly, Document, Record, Table, index_where_set
@@ -55,10 +55,11 @@ class Patient(Record):
         return self.main_record or self
 
 
-class PatientStatement(AppendOnly):
+class PatientStatement(FromPractice, AppendOnly):
     """Some of a patient's details, as someone gave them."""
 
     __tablename__ = "patient_statements"
+    __table_args__ = (index_where_set("practice_id", "practice_id"),)
 
     patient_id: Mapped[UUID] = mapped_column(ForeignKey("patients.id", ondelete="CASCADE"), index=True)
     author_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"), index=True)

@@ -5,8 +5,9 @@ from sqlalchemy import JSON, ForeignKey, Index, TextClause, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.access.accounts.models import Account
+from app.chart.queue_rules import QueueRules
 from app.chart.terms import Decision, Urgency, span_of
-from app.platform.storage.tables import AppendOnly, Ranked, Record, Table, now
+from app.platform.storage.tables import AppendOnly, Document, Ranked, Record, Table, now
 from ml.vocabulary import Pathology
 
 _OPEN = text("answered_at IS NULL")
@@ -116,12 +117,12 @@ class Referral(Record):
         return self.verdicts[-1] if self.verdicts else None
 
 
-class BlindReader(Table):
-    """A reviewer who has chosen to answer before seeing the model."""
+class QueueSetting(AppendOnly):
+    """The latest row is in force."""
 
-    __tablename__ = "blind_readers"
+    __tablename__ = "queue_settings"
 
-    account_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    rules: Mapped[QueueRules] = mapped_column(Document(QueueRules))
 
 
 class SavedPhrases(Table):

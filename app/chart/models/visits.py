@@ -4,17 +4,18 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.access.accounts.models import Account
+from app.access.accounts.models import Account, FromPractice
 from app.chart.models.documents import StoredResult
 from app.chart.models.patients import Patient
 from app.platform.storage.tables import AppendOnly, Document, Record, index_where_set
 
 
-class Visit(Record):
+class Visit(FromPractice, Record):
     __tablename__ = "visits"
     __table_args__ = (
         Index(None, "created_at", "id"),
         Index(None, "author_id", "created_at", "id"),
+        index_where_set("practice_id", "practice_id", "created_at", "id"),
         index_where_set("pending_at", "created_at", "id", "pending_at"),
     )
 

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
+from app.chart.access import sees_whole_record
 from app.chart.changes import Change
 from app.chart.details import PatientDetails
 from app.chart.models import Lesion, Patient, PatientStatement, search_key
@@ -110,9 +111,9 @@ def changing_record(clinic: Clinic, actor: Actor, patient_id: UUID) -> Iterator[
 
 def lock_patients(session: Session, actor: Actor, *patient_ids: UUID) -> tuple[Change, list[Patient]]:
     patients = [find_patient(session, actor, patient_id) for patient_id in patient_ids]
-    if actor.own_cases_only:
-        raise Forbidden("Only someone who can see the whole record can change it.")
     change = Change(session, actor, Lesion.patient_id.in_([each.id for each in patients]), patients)
+    if not all(sees_whole_record(session, actor, patient) for patient in patients):
+        raise Forbidden("Only someone who can see the whole record can change it.")
     if any(each.main_id for each in patients):
         raise Conflict("This record has just been merged. Open it again.", code="record_changed")
     return change, patients

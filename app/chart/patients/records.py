@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.access import is_visible_patient, may_know, visible_cases
+from app.chart.access import is_visible_patient, listed_cases, may_know, sees_whole_record, visible_cases
 from app.chart.loading import load_statements
 from app.chart.models import Case, Lesion, Patient, PatientStatement
 from app.chart.reading import show_cases
@@ -66,9 +66,7 @@ def read_record(clinic: Clinic, actor: Actor, *, patient_id: UUID) -> PatientRec
 def read_patient(clinic: Clinic, actor: Actor, *, patient_id: UUID) -> PatientView:
     record = read_record(clinic, actor, patient_id=patient_id)
     with clinic.db.read() as session:
-        known = (
-            each for each in statements_of(session, [record.id])[record.id] if may_know(actor, each.author_id)
-        )
+        known = (each for each in statements_of(session, [record.id])[record.id] if may_know(actor, each))
         statements = list(_news(known))
     theirs = Case.lesion_id.in_(select(Lesion.id).where(Lesion.patient_id == record.id))
     lesions, more = _lesions(clinic, actor, theirs)
@@ -81,7 +79,9 @@ def record_view(session: Session, actor: Actor, patient: Patient) -> PatientReco
         JoinedRecord(
             id=each.id, identifier=each.identifier, issuer=each.issuer or None, merged_at=each.merged_at
         )
-        for each in ([] if actor.own_cases_only else joined_records(session, [patient.id]))
+        for each in (
+            joined_records(session, [patient.id]) if sees_whole_record(session, actor, patient) else []
+        )
     ]
     return PatientRecord(**dict(banners_of(session, actor, [patient])[0]), other_identifiers=others)
 
@@ -131,7 +131,7 @@ def _news(statements: Iterable[PatientStatement]) -> Iterator[StatementView]:
 
 def _lesions(clinic: Clinic, actor: Actor, which: ColumnElement[bool]) -> tuple[list[LesionView], bool]:
     with clinic.db.read() as session:
-        newest = visible_cases(actor).where(which).order_by(Case.created_at.desc())
+        newest = listed_cases(actor).where(which).order_by(Case.created_at.desc())
         found = session.scalars(newest.limit(MOST_CASES + 1)).all()
     visits: dict[UUID, list[CaseView]] = {}
     for view in show_cases(clinic, actor, found[:MOST_CASES]):

@@ -36,7 +36,7 @@ def search_patients(clinic: Clinic, actor: Actor, *, search: PatientSearch) -> P
 def find_duplicates(clinic: Clinic, actor: Actor, *, patient_id: UUID) -> list[Duplicate]:
     with clinic.db.read() as session:
         patient = find_patient(session, actor, patient_id)
-        reasons = {} if actor.own_cases_only else dict(_duplicates(session, patient))
+        reasons = {} if actor.is_narrowed else dict(_duplicates(session, patient))
     summaries = summaries_of(clinic, actor, list(reasons)[:_MOST_DUPLICATES])
     return [
         Duplicate(**dict(each), reason=reason)

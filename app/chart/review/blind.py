@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import AccountName, Actor
 from app.access.accounts.models import Account
+from app.access.accounts.schemas import PracticeView
 from app.access.audit.models import AuditEvent
 from app.chart.changes import FOLLOWED_ANOTHER
-from app.chart.models import BlindReader, Case
+from app.chart.models import Case
 from app.chart.reading import show_cases
 from app.chart.schemas.cases import CaseLesion, CasePatient, CaseView, CaseWarning, ImageView
 from app.chart.schemas.review import BlindReferralView, ReviewPreferences
@@ -31,6 +32,7 @@ class BlindCaseView(View):
     external_id: str | None
     created_at: datetime
     created_by: AccountName
+    practice: PracticeView | None
     warnings: list[CaseWarning]
     patient: CasePatient
     lesion: CaseLesion
@@ -56,12 +58,8 @@ def withhold_model(case: CaseView) -> BlindCaseView:
 def show_to_reviewer(
     clinic: Clinic, actor: Actor, cases: Sequence[Case], *, blind: bool, action: str = "case.listed"
 ) -> list[ReviewedCase]:
-    views = show_cases(clinic, actor, cases, action=action, **WITHHELD if blind else {})
+    views = show_cases(clinic, actor.unblinded(), cases, action=action, **WITHHELD if blind else {})
     return [withhold_model(view) if blind else view for view in views]
-
-
-def reads_blind(session: Session, actor: Actor) -> bool:
-    return session.get(BlindReader, actor.id) is not None
 
 
 def has_seen_only_blind(session: Session, actor: Actor, case_id: UUID) -> bool:
@@ -76,17 +74,7 @@ def has_seen_only_blind(session: Session, actor: Actor, case_id: UUID) -> bool:
     return bool(reads) and all(details == WITHHELD for details in reads)
 
 
-def read_preferences(clinic: Clinic, actor: Actor) -> ReviewPreferences:
-    with clinic.db.read() as session:
-        return ReviewPreferences(blind=reads_blind(session, actor))
-
-
 def change_preferences(clinic: Clinic, actor: Actor, *, new: ReviewPreferences) -> ReviewPreferences:
     with clinic.db.write() as session:
-        session.execute(select(Account.id).where(Account.id == actor.id).with_for_update(key_share=True))
-        reader = session.get(BlindReader, actor.id)
-        if new.blind and not reader:
-            session.add(BlindReader(account_id=actor.id))
-        elif reader and not new.blind:
-            session.delete(reader)
+        session.execute(update(Account).filter_by(id=actor.id).values(blind=new.blind))
     return new

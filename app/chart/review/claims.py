@@ -10,8 +10,8 @@ from app.access.accounts.actor import AccountName, Actor, Role
 from app.access.accounts.models import Account, User
 from app.chart.changes import Change, changing
 from app.chart.models import Case, Referral
-from app.chart.review.blind import WITHHELD, ReviewedCase, reads_blind, withhold_model
-from app.chart.review.queue import held_by_nobody, queue_order, selects_blind, unclaimed, waiting_cases
+from app.chart.review.blind import WITHHELD, ReviewedCase, withhold_model
+from app.chart.review.queue import held_by_nobody, queue_order, unclaimed, waiting_cases
 from app.chart.schemas.review import Assignment, NextCase, QueuePart, QueueSelection
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Invalid, NotFound
@@ -20,9 +20,9 @@ from app.platform.storage.tables import now
 
 def claim_case(clinic: Clinic, actor: Actor, *, case_id: UUID) -> ReviewedCase:
     """Claiming one's own claim again extends it."""
-    with changing(clinic, actor, case_id) as (change, state):
+    with changing(clinic, actor.unblinded(), case_id) as (change, state):
         take_claim(clinic, change, referral_free_for(state.case, actor))
-        return record_for_reviewer(change, state.case, "case.claimed")
+        return record_for_reviewer(change, actor, state.case, "case.claimed")
 
 
 def claim_next(clinic: Clinic, actor: Actor, *, where: NextCase) -> ReviewedCase | None:
@@ -52,11 +52,11 @@ def turn_to_case(clinic: Clinic, actor: Actor, *, case_id: UUID) -> None:
 
 def release_case(clinic: Clinic, actor: Actor, *, case_id: UUID, anyones: bool = True) -> ReviewedCase:
     """An admin may release anyone's claim."""
-    with changing(clinic, actor, case_id) as (change, state):
+    with changing(clinic, actor.unblinded(), case_id) as (change, state):
         overrules = anyones and actor.has_role(Role.ADMIN)
         referral = _open_referral(state.case) if overrules else referral_free_for(state.case, actor)
         referral.claimant = referral.claim_expires_at = None
-        return record_for_reviewer(change, state.case, "case.released")
+        return record_for_reviewer(change, actor, state.case, "case.released")
 
 
 def release_own_claim(clinic: Clinic, actor: Actor, *, case_id: UUID) -> None:
@@ -67,7 +67,7 @@ def release_own_claim(clinic: Clinic, actor: Actor, *, case_id: UUID) -> None:
 
 def assign_case(clinic: Clinic, actor: Actor, *, case_id: UUID, to: Assignment) -> ReviewedCase:
     """It is offered to nobody else until it is overdue. Another reviewer's claim ends."""
-    with changing(clinic, actor, case_id) as (change, state):
+    with changing(clinic, actor.unblinded(), case_id) as (change, state):
         referral = _open_referral(state.case)
         reviewer = change.session.get(Account, to.reviewer_id) if to.reviewer_id else None
         if to.reviewer_id and not (reviewer and reviewer.can_review and not reviewer.own_cases_only):
@@ -75,7 +75,9 @@ def assign_case(clinic: Clinic, actor: Actor, *, case_id: UUID, to: Assignment) 
         referral.assignee = reviewer
         if reviewer and referral.claimant is not reviewer:
             referral.claimant = referral.claim_expires_at = None
-        return record_for_reviewer(change, state.case, "case.assigned" if reviewer else "case.unassigned")
+        return record_for_reviewer(
+            change, actor, state.case, "case.assigned" if reviewer else "case.unassigned"
+        )
 
 
 def list_reviewers(clinic: Clinic) -> list[AccountName]:
@@ -97,8 +99,9 @@ def take_claim(clinic: Clinic, change: Change, referral: Referral) -> None:
     referral.claim_expires_at = now() + timedelta(minutes=clinic.settings.claim_minutes)
 
 
-def record_for_reviewer(change: Change, case: Case, action: str) -> ReviewedCase:
-    if reads_blind(change.session, change.actor):
+def record_for_reviewer(change: Change, actor: Actor, case: Case, action: str) -> ReviewedCase:
+    """`change` is by the actor unblinded."""
+    if actor.blind:
         return withhold_model(change.record(case, action, **WITHHELD))
     return change.record(case, action)
 
@@ -120,5 +123,4 @@ def _first_free(
         Referral.case_id == only if only else Referral.case_id.not_in(passed),
     )
     with clinic.db.read() as session:
-        selects_blind(session, actor, where)
         return session.scalar(free.with_only_columns(Case.id).order_by(*queue_order(where)).limit(1))

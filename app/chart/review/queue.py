@@ -12,7 +12,7 @@ from app.access.accounts.actor import Actor
 from app.access.accounts.models import Account
 from app.chart.access import visible_cases
 from app.chart.models import Case, Referral
-from app.chart.review.blind import ReviewedCase, reads_blind, show_to_reviewer
+from app.chart.review.blind import ReviewedCase, show_to_reviewer
 from app.chart.schemas.review import QueueCounts, QueueFilter, QueuePart, QueueSelection
 from app.chart.terms import Urgency
 from app.platform.clinic import Clinic
@@ -29,8 +29,7 @@ def list_queue(clinic: Clinic, actor: Actor, *, where: QueueFilter) -> Page[Revi
     """Most urgent first, then longest waiting. A claimed case stays listed until it has a verdict."""
     with clinic.db.read() as session:
         cases, cursor = _fetch(session, actor, where)
-        blind = selects_blind(session, actor, where)
-    return Page[ReviewedCase](items=show_to_reviewer(clinic, actor, cases, blind=blind), next=cursor)
+    return Page[ReviewedCase](items=show_to_reviewer(clinic, actor, cases, blind=actor.blind), next=cursor)
 
 
 def queue_version(clinic: Clinic, actor: Actor, *, where: QueueFilter) -> str:
@@ -44,15 +43,17 @@ def count_queue(clinic: Clinic, actor: Actor) -> QueueCounts:
     parts = {"waiting": QueueSelection()}
     parts |= {part.value: QueueSelection(only=part) for part in QueuePart}
     parts |= {urgency.value: QueueSelection(urgency=urgency) for urgency in Urgency}
+    parts = {name: part for name, part in parts.items() if not (actor.blind and _tells_of_model(part))}
     with clinic.db.read() as session:
-        if reads_blind(session, actor):
-            parts = {name: part for name, part in parts.items() if not _tells_of_model(part)}
         counts = select(*(_count(actor, part).label(name) for name, part in parts.items()))
         return QueueCounts.model_validate(session.execute(counts).one())
 
 
 def waiting_cases(actor: Actor, where: QueueSelection) -> Select[Case]:
-    return visible_cases(actor).join(Case.referrals).where(*_conditions(actor, where))
+    if actor.blind and _tells_of_model(where):
+        raise Invalid("This filter would give the model away, and you chose to answer first.", code="blind")
+    cases = visible_cases(actor).join(Case.referrals).where(*_conditions(actor, where))
+    return cases.where(Case.practice_id == where.practice_id) if where.practice_id else cases
 
 
 def queue_order(where: QueueSelection) -> tuple[InstrumentedAttribute[Any], ...]:
@@ -69,14 +70,6 @@ def held_by_nobody(account_id: InstrumentedAttribute[UUID | None]) -> ColumnElem
     return or_(account_id.is_(None), account_id.not_in(select(Account.id).where(Account.can_review)))
 
 
-def selects_blind(session: Session, actor: Actor, where: QueueSelection) -> bool:
-    """Whether the actor reads blind, and so may not select by what the model said."""
-    blind = reads_blind(session, actor)
-    if blind and _tells_of_model(where):
-        raise Invalid("This filter would give the model away, and you chose to answer first.", code="blind")
-    return blind
-
-
 def _fetch(session: Session, actor: Actor, where: QueueFilter) -> tuple[list[Case], str | None]:
     return fetch_page(
         session, waiting_cases(actor, where), where, order=queue_order(where), key_type=_QUEUE_KEY
@@ -91,6 +84,8 @@ def _conditions(actor: Actor, where: QueueSelection) -> list[ColumnElement[bool]
     conditions: list[ColumnElement[bool]] = [Referral.answered_at.is_(None)]
     if where.urgency:
         conditions.append(Referral.urgency == where.urgency)
+    if where.assignee_id:
+        conditions.append(Referral.assignee_id == where.assignee_id)
     match where.only:
         case QueuePart.OVERDUE:
             # Naming every urgency lets the index seek to the overdue cases of each.
@@ -109,9 +104,7 @@ def _conditions(actor: Actor, where: QueueSelection) -> list[ColumnElement[bool]
 
 def _count(actor: Actor, where: QueueSelection) -> ScalarSelect[int]:
     # Only a narrowed key needs each referral's case looked up.
-    waiting = (
-        waiting_cases(actor, where) if actor.own_cases_only else select().where(*_conditions(actor, where))
-    )
+    waiting = waiting_cases(actor, where) if actor.is_narrowed else select().where(*_conditions(actor, where))
     # The order keeps Postgres on the list's index, where the limit ends the work.
     first = waiting.with_only_columns(Referral.urgency).order_by(*queue_order(where))
     return select(func.count()).select_from(first.limit(MOST_COUNTED).subquery()).scalar_subquery()

@@ -9,9 +9,10 @@ from sqlalchemy.orm import Session
 from app.access.accounts.actor import Actor
 from app.chart.access import find_case, no_such_case, visible_cases
 from app.chart.models import Case, Verdict
-from app.chart.review.blind import ReviewedCase, has_seen_only_blind, reads_blind, show_to_reviewer
+from app.chart.review.blind import ReviewedCase, has_seen_only_blind, show_to_reviewer
 from app.chart.schemas.review import VerdictView
 from app.chart.terms import CaseStatus
+from app.chart.withholding import REVEALED
 from app.platform.clinic import Clinic
 from app.platform.schemas import View
 
@@ -29,12 +30,14 @@ class ReviewView(View):
 def read_review(clinic: Clinic, actor: Actor, *, case_id: UUID, reveal: bool = False) -> ReviewView:
     with clinic.db.read() as session:
         case = find_case(session, actor, case_id)
-        blind = not reveal and case.status is CaseStatus.AWAITING_REVIEW and reads_blind(session, actor)
+        withholds = actor.blind and case.status is CaseStatus.AWAITING_REVIEW
         others = visible_cases(actor).where(Case.lesion_id == case.lesion_id, Case.id != case.id)
         visits = sorted(session.scalars(others), key=lambda visit: visit.created_at, reverse=True)
-    if not (shown := show_to_reviewer(clinic, actor, [case], blind=blind, action="case.viewed")):
+    blind, action = withholds and not reveal, REVEALED if withholds and reveal else "case.viewed"
+    if not (shown := show_to_reviewer(clinic, actor, [case], blind=blind, action=action)):
         raise no_such_case()
-    other_visits = show_to_reviewer(clinic, actor, visits[:_MOST_VISITS], blind=blind)
+    others_wait = actor.blind and any(visit.status is CaseStatus.AWAITING_REVIEW for visit in visits)
+    other_visits = show_to_reviewer(clinic, actor, visits[:_MOST_VISITS], blind=blind or others_wait)
     with clinic.db.read() as session:
         unseen = blind and has_seen_only_blind(session, actor, case_id)
         undone = _undone(session, actor, shown[0])
@@ -47,8 +50,8 @@ def read_answered(clinic: Clinic, actor: Actor, *, case_id: UUID) -> ReviewedCas
     """The case, while the actor's verdict is its last word."""
     with clinic.db.read() as session:
         answered = visible_cases(actor).where(Case.id == case_id, Case.status != CaseStatus.AWAITING_REVIEW)
-        cases, blind = session.scalars(answered).all(), reads_blind(session, actor)
-    for case in show_to_reviewer(clinic, actor, cases, blind=blind):
+        cases = session.scalars(answered).all()
+    for case in show_to_reviewer(clinic, actor, cases, blind=actor.blind):
         if case.referral and case.referral.verdict and case.referral.verdict.reviewer.id == actor.id:
             return case
     return None

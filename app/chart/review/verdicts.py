@@ -20,7 +20,7 @@ _CONTENT = {"decision", "within_days", "diagnosis", "diagnosis_name", "note"}
 
 def give_verdict(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewVerdict) -> CaseView:
     """Needs no claim, but respects another's. An amendment must name the verdict that it corrects."""
-    with changing(clinic, actor, case_id, assessment_id=new.assessment_id) as (change, state):
+    with changing(clinic, actor.unblinded(), case_id, assessment_id=new.assessment_id) as (change, state):
         case = refuse_if_withdrawn(state).case
         referral = _amended_referral(state, new.amends) if new.amends else referral_free_for(case, actor)
         if new.question_length is not None and len(referral.question) > new.question_length:
@@ -45,7 +45,7 @@ def give_verdict(clinic: Clinic, actor: Actor, *, case_id: UUID, new: NewVerdict
 
 def undo_verdict(clinic: Clinic, actor: Actor, *, case_id: UUID, verdict_id: UUID) -> ReviewedCase:
     """For a slip of the hand. The case stands as before, and keeps its place and due time in the queue."""
-    with changing(clinic, actor, case_id) as (change, state):
+    with changing(clinic, actor.unblinded(), case_id) as (change, state):
         referral = state.case.referrals[-1] if state.case.referrals else None
         verdict = referral.verdict if referral else None
         if not (referral and verdict and (verdict.id, verdict.reviewer_id) == (verdict_id, actor.id)):
@@ -61,7 +61,7 @@ def undo_verdict(clinic: Clinic, actor: Actor, *, case_id: UUID, verdict_id: UUI
         if not referral.verdicts:
             referral.answered_at = None
             take_claim(clinic, change, referral)
-        return record_for_reviewer(change, state.case, "case.verdict_undone")
+        return record_for_reviewer(change, actor, state.case, "case.verdict_undone")
 
 
 def _amended_referral(state: CaseState, verdict_id: UUID) -> Referral:

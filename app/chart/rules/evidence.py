@@ -34,7 +34,7 @@ class Hold(NamedTuple):
 
 
 class Evidence:
-    def __init__(self, timeline: Timeline, position: int, profile: Profile) -> None:
+    def __init__(self, timeline: Timeline, position: int, profile: Profile, *, follows_a_doubt: bool) -> None:
         self.timeline, self.position, self.profile = timeline, position, profile
         self.facts = facts = timeline.cases[position]
         self.day = facts.case.created_at.date()
@@ -57,7 +57,9 @@ class Evidence:
         self.recall_on = timeline.recall_of(position)
         self.biopsy = timeline.awaited.get(position)
 
-        self.waiting = waiting_for_expert(timeline, facts, self.reason_codes, profile.details)
+        self.waiting = waiting_for_expert(
+            timeline, facts, self.reason_codes, profile.details, follows_a_doubt=follows_a_doubt
+        )
         verdict = facts.verdict
         # A verdict is open until a plan or histology follows it.
         self.open_verdict = (

@@ -73,6 +73,7 @@ class CaseFacts:
         return Statement(
             day=case.created_at.date(),
             author_id=case.created_by_id,
+            practice_id=case.practice_id,
             patient=self.stated.patient,
             birth_date=case.birth_date,
         )

@@ -48,7 +48,8 @@ def unread_results(case: Evidence) -> list[Histology]:
 def _follows_a_doubt(case: Evidence, holds: Sequence[Hold]) -> bool:
     """A follow-up of a doubted lesion needs a plan, however mild it looks."""
     timeline, created_at = case.timeline, case.facts.case.created_at
-    if case.facts.withdrawn or case.diagnosed or timeline.planned_since(0, created_at):
+    with_expert = case.waiting and case.facts.case.practice_id
+    if case.facts.withdrawn or case.diagnosed or with_expert or timeline.planned_since(0, created_at):
         return False
     return timeline.cancer is not None or any(hold.position < case.position for hold in holds)
 

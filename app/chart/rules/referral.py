@@ -6,6 +6,7 @@ from datetime import datetime
 
 from app.chart.details import History
 from app.chart.models import CaseAssessment, Impression, ReviewRequest, Verdict
+from app.chart.queue_rules import QueueRules
 from app.chart.rules.facts import CaseFacts, model_outcome, model_reasons
 from app.chart.rules.timeline import Timeline, fears_cancer
 from app.chart.terms import MALIGNANT, Decision, Urgency
@@ -30,12 +31,12 @@ class Waiting:
     second_read: bool
     signals: list[Signal]
 
-    def due_at(self, queued_at: datetime) -> datetime:
-        return min(max(at, queued_at) + urgency.time_allowed for at, urgency in self.signals)
+    def due_at(self, queued_at: datetime, rules: QueueRules) -> datetime:
+        return min(rules.due_at(max(at, queued_at), urgency) for at, urgency in self.signals)
 
 
 def waiting_for_expert(
-    timeline: Timeline, facts: CaseFacts, reason_codes: set[str], history: History
+    timeline: Timeline, facts: CaseFacts, reason_codes: set[str], history: History, *, follows_a_doubt: bool
 ) -> Waiting | None:
     """`reason_codes` are the reasons that hold now. A case waits while any ground for it is unanswered."""
     last = facts.answers[-1] if facts.answers else None
@@ -49,6 +50,8 @@ def waiting_for_expert(
         any(model_reasons(each) and is_new(each) for each in scored)
         or (not reason_codes.isdisjoint(CLINICAL_REASONS) and is_new(facts.assessment))
         or ("outside_evidence" in reason_codes and not (last and last.first.outside_evidence))
+        or any(map(is_new, _results_for_an_expert(facts)))
+        or (facts.case.practice_id is not None and _referrer_doubts(timeline, facts, follows_a_doubt))
     )
     unanswered = _requests_since(facts, last and last.first.created_at)
     photo_came = wants_photo and _has_new_photo(facts)
@@ -64,6 +67,28 @@ def waiting_for_expert(
         second_read=not (for_a_reason or photo_came) and all(each.second_read for each in unanswered),
         signals=list(urgency_signals(timeline, facts, reason_codes, history, waiting=True)),
     )
+
+
+def _results_for_an_expert(facts: CaseFacts) -> Iterator[CaseAssessment]:
+    """Those that a clinician of the clinic would otherwise deal with alone."""
+    from_referrer = facts.case.practice_id is not None
+    if from_referrer or facts.case.review_if_suspicious:
+        yield from (each for each in facts.assessments if each.outcome is Outcome.SUSPICIOUS)
+    if from_referrer and facts.assessment.outcome is Outcome.RETAKE:
+        yield facts.assessment
+
+
+def _referrer_doubts(timeline: Timeline, facts: CaseFacts, follows_a_doubt: bool) -> bool:
+    """Whether an unanswered doubt, other than the model's, keeps the case from being cleared."""
+    answered_at = facts.answers[-1].first.created_at if facts.answers else None
+    position = timeline.cases.index(facts)
+    fears = (
+        each for each in timeline.fears if each.position == position and isinstance(each.source, Impression)
+    )
+    if any(answered_at is None or fear.raised_at > answered_at for fear in fears):
+        return True
+    recurs = timeline.cancer and timeline.specimen and timeline.specimen.received_at < facts.case.created_at
+    return answered_at is None and bool(follows_a_doubt or recurs)
 
 
 def _has_new_photo(facts: CaseFacts) -> bool:

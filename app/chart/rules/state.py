@@ -55,8 +55,10 @@ def derive(
 
 
 def _derive_lesion(timeline: Timeline, profile: Profile) -> Iterator[CaseState]:
-    cases = [Evidence(timeline, position, profile) for position in range(len(timeline.cases))]
-    holds = [hold for case in cases for hold in case.holds()]
+    cases, holds = list[Evidence](), list[Hold]()
+    for position in range(len(timeline.cases)):
+        cases.append(Evidence(timeline, position, profile, follows_a_doubt=bool(holds)))
+        holds += cases[-1].holds()
     for case, need in zip(cases, progress.needs_of(cases, holds), strict=True):
         signals = urgency_signals(
             timeline, case.facts, case.reason_codes, profile.details, waiting=case.waiting is not None
@@ -67,7 +69,7 @@ def _derive_lesion(timeline: Timeline, profile: Profile) -> Iterator[CaseState]:
             conclusion=conclude(case, holds),
             status=progress.status_of(case, need),
             need=need,
-            urgency=min((urgency for _, urgency in signals), key=lambda urgency: urgency.time_allowed),
+            urgency=min((urgency for _, urgency in signals), key=list(Urgency).index),
             signoff=progress.signoff_of(case),
             feared_discharge=progress.feared_discharge(case),
         )

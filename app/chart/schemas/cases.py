@@ -7,13 +7,14 @@ from uuid import UUID
 from pydantic import Field
 
 from app.access.accounts.actor import AccountName
+from app.access.accounts.schemas import PracticeView
 from app.chart.body_map.pins import Pin
 from app.chart.details import LesionHistory, PatientFacts
 from app.chart.schemas.care import ImpressionView, PlanView
 from app.chart.schemas.histology import HistologyView
 from app.chart.schemas.results import ReasonView, ResultView, ThresholdsView
 from app.chart.schemas.review import ReferralView, VerdictView
-from app.chart.terms import CaseStatus, ImageKind, Need, Signoff, StandingCode, Urgency
+from app.chart.terms import Action, CaseStatus, ImageKind, Need, Signoff, StandingCode, Urgency
 from app.platform.schemas import View
 from ml.schemas.assessment import Outcome
 from ml.schemas.presentation import Concern, LesionExam, PatientProfile, Presentation
@@ -108,6 +109,7 @@ class CaseView(View):
     created_at: datetime
     updated_at: datetime
     created_by: AccountName
+    practice: PracticeView | None = Field(description="Set if a referrer sent it.")
     patient: CasePatient = Field(
         description="As entered, with gaps filled from the patient's record and other cases."
     )
@@ -125,6 +127,9 @@ class CaseView(View):
     referral: ReferralView | None = Field(description="The latest.")
     plan: PlanView | None = Field(description="The plan that stands.")
     plans: list[PlanView] = Field(description="Every plan, oldest first.")
+    allowed_actions: list[Action] = Field(
+        description="What the caller may plan. A referrer follows the expert."
+    )
     recall_on: date | None = Field(description="The plan's recall, until the lesion has been seen again.")
     biopsy_planned_at: datetime | None = Field(description="Set while histology is outstanding.")
     awaits_specimen: bool = Field(

@@ -79,6 +79,8 @@ class QueuePart(StrEnum):
 
 class QueueSelection(InputModel):
     urgency: Urgency | None = None
+    practice_id: UUID | None = None
+    assignee_id: UUID | None = None
     only: QueuePart | None = Field(
         None, description="The caller has claimed `mine`, and been given `assigned`."
     )

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
+from app.chart.access import within_reach
 from app.chart.changes import Change
 from app.chart.locks import lock_lesions
 from app.chart.models import Case, Lesion, Visit
@@ -17,8 +18,7 @@ from app.platform.errors import Conflict, NotFound
 
 
 def visible_visits(actor: Actor) -> Select[Visit]:
-    visits = select(Visit)
-    return visits.where(Visit.author_id == actor.id) if actor.own_cases_only else visits
+    return select(Visit).where(*within_reach(actor, Visit.author_id, Visit.practice_id))
 
 
 def find_visit(session: Session, actor: Actor, visit_id: UUID, *, patient_id: UUID | None = None) -> Visit:

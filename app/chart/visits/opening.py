@@ -39,7 +39,8 @@ def open_visit(clinic: Clinic, actor: Actor, *, whose: VisitPatient) -> VisitVie
         )
         visit = session.scalar(unsigned.order_by(Visit.created_at.desc()).limit(1))
         if visit is None:
-            session.add(visit := Visit(patient=record, author_id=actor.id, pending_at=now()))
+            visit = Visit(patient=record, author_id=actor.id, practice_id=actor.practice_id, pending_at=now())
+            session.add(visit)
             audit_visit(session, actor, "visit.opened", record.main.id, visit.id)
         # The phone in their hand must not add this patient's photos to the last one's visit.
         session.execute(

@@ -26,6 +26,7 @@ from app.chart.terms import CaseStatus, StandingCode
 from app.chart.views import views_of
 from app.chart.visits.access import find_visit, visible_visits
 from app.chart.visits.contents import Contents, can_discharge, gaps_in, is_follow_up, is_planned
+from app.chart.withholding import is_withheld
 from app.platform.clinic import Clinic
 from app.platform.storage.paging import Page, fetch_page
 from app.platform.storage.tables import now
@@ -97,7 +98,7 @@ def visit_view(session: Session, actor: Actor, contents: Contents) -> VisitView:
 
 
 def known_states(actor: Actor, contents: Contents) -> list[CaseState]:
-    return [state for state in contents.states if may_know(actor, state.case.created_by_id)]
+    return [state for state in contents.states if may_know(actor, state.case)]
 
 
 def photo_view(session: Session, actor: Actor, visit: Visit, photo: TrayPhoto) -> TrayPhotoView:
@@ -183,7 +184,9 @@ def _summary(session: Session, actor: Actor, contents: Contents) -> VisitSummary
             "patient": banners_of(session, actor, [visit.patient.main])[0],
             "lesion_count": len(states),
             "tray_count": len(contents.tray),
-            "suspicious_count": sum(state.conclusion.code in _WORRYING for state in states)
+            "suspicious_count": sum(
+                state.conclusion.code in _WORRYING for state in states if not is_withheld(actor, state)
+            )
             + sum(photo.result.outcome is Outcome.SUSPICIOUS for photo in contents.tray),
         }
     )

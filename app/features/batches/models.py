@@ -5,7 +5,7 @@ from uuid import UUID
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.access.accounts.models import Account
+from app.access.accounts.models import Account, FromPractice
 from app.chart.models import NamesPatient
 from app.chart.schemas.entries import NewCase
 from app.platform.jobs.job import Leased
@@ -27,7 +27,7 @@ class FileStatus(StrEnum):
     NO_IMAGE = "no_image"  # not a file: a row of the table that names none
 
 
-class Batch(Leased):
+class Batch(FromPractice, Leased):
     __tablename__ = "batches"
     __table_args__ = (
         Index(None, "created_at", "id"),

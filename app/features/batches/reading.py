@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.access import visible_cases
+from app.chart.access import visible_cases, within_reach
 from app.chart.models import Case
 from app.chart.reading import show_cases
 from app.features.batches.models import Batch, BatchFile, FileStatus
@@ -34,7 +34,7 @@ _FileNumber = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 def visible_batches(actor: Actor) -> Select[Batch]:
-    return select(Batch).filter_by(created_by_id=actor.id) if actor.own_cases_only else select(Batch)
+    return select(Batch).where(*within_reach(actor, Batch.created_by_id, Batch.practice_id))
 
 
 def find_batch(session: Session, actor: Actor, batch_id: UUID) -> Batch:

@@ -63,6 +63,7 @@ def _create(clinic: Clinic, actor: Actor, spool: Spool, choices: Choices, key: s
     entries = [matching.entries.get(image, no_row) for image in images]
     batch = Batch(
         created_by_id=actor.id,
+        practice_id=actor.practice_id,
         status=BatchStatus.RUNNING,
         has_table=table is not None,
         has_patient_column=names_patients(columns) if columns else None,

@@ -15,6 +15,7 @@ from app.features.dashboard.statistics import Share, quantile
 from ml.schemas.assessment import Outcome
 
 FIRST_ASSESSMENT = (CaseAssessment.case_id == Case.id) & (CaseAssessment.number == Case.first_assessment)
+MINUTES_WAITED = ((seconds(Referral.answered_at) - seconds(Referral.created_at)) // 60).label("minutes")
 _WAIT_HOURS = (1, 4, 24, 72, 168)
 
 
@@ -53,16 +54,15 @@ def _activity(first_day: date, tally: Counter[str]) -> Activity:
 
 
 def turnaround(session: Session, period: Period) -> tuple[list[Turnaround], list[Wait]]:
-    waited = ((seconds(Referral.answered_at) - seconds(Referral.created_at)) // 60).label("minutes")
     groups = session.execute(
         select(
             Referral.urgency,
-            waited,
+            MINUTES_WAITED,
             func.count(),
             func.count().filter(Referral.answered_at <= Referral.due_at),
         )
         .where(period.holds(Referral.answered_at))
-        .group_by(waited, Referral.urgency)
+        .group_by(MINUTES_WAITED, Referral.urgency)
     )
     minutes: dict[Urgency | None, Counter[int]] = defaultdict(Counter)
     on_time, bands = Counter[Urgency | None](), Counter[int]()

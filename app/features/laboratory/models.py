@@ -3,7 +3,7 @@ from enum import StrEnum
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ForeignKey, Index, Select, UniqueConstraint, select, text
+from sqlalchemy import ForeignKey, Index, Select, UniqueConstraint, false, select, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.access.accounts.actor import Actor
@@ -90,6 +90,8 @@ class RunningImport(Record):
 
 def visible_rows(actor: Actor) -> Select[LaboratoryRow]:
     rows = select(LaboratoryRow)
+    if actor.practice_id:  # histology is the clinic's work
+        return rows.where(false())
     return rows.where(LaboratoryRow.created_by_id == actor.id) if actor.own_cases_only else rows
 
 

@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 from fastapi import Request, Response
 
+from app.chart.withholding import Withheld
 from app.http.cookies import CSRF_HEADER, csrf_token
 from app.pages.web.responses import from_htmx, query_with, redirect, render
 from app.platform.errors import AppError, NotSignedIn
@@ -19,6 +20,8 @@ def error_page(request: Request, error: AppError) -> Response:
     if isinstance(error, NotSignedIn) and not from_htmx(request):
         wanted = query_with(request) if request.method == "GET" else "/"
         return redirect(request, "/login" if wanted == "/" else f"/login?{urlencode({'next': wanted})}")
+    if isinstance(error, Withheld) and request.url.path == f"/cases/{error.case_id}":
+        return redirect(request, f"/queue/{error.case_id}")
     heading, icon = _HEADINGS.get(error.status, ("That did not work", "circle-alert"))
     response = render(
         request,

@@ -10,7 +10,7 @@ class Link:
     label: str
     path: str
     icon: str
-    role: Role = Role.CLINICIAN
+    role: Role = Role.REFERRER
     section: str = ""
     count_path: str | None = None  # polled for a number to show beside the label
 
@@ -21,10 +21,11 @@ LINKS = (
     Link("Cases", "/cases", "clipboard-list"),
     Link("Patients", "/patients", "users"),
     Link("Queue", "/queue", "inbox", Role.REVIEWER, count_path="/queue/count"),
-    Link("Histology", "/histology", "microscope", count_path="/histology/unmatched/count"),
+    Link("Histology", "/histology", "microscope", Role.CLINICIAN, count_path="/histology/unmatched/count"),
     Link("Batches", "/batches", "layers"),
     Link("Model card", "/model-card", "book-open"),
     Link("Dashboard", "/admin/dashboard", "chart-column", Role.ADMIN, "Admin"),
+    Link("Referrals", "/admin/referrals", "stethoscope", Role.ADMIN, "Admin"),
     Link("Model", "/admin/model", "sliders-horizontal", Role.ADMIN, "Admin"),
     Link("Letterhead", "/admin/letterhead", "printer", Role.ADMIN, "Admin"),
     Link("Users", "/admin/users", "user", Role.ADMIN, "Admin"),

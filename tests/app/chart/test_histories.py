@@ -31,7 +31,7 @@ from app.chart.schemas.histology import NewHistology
 from app.chart.schemas.review import NewReferral, NewVerdict
 from app.chart.terms import Action, Decision
 from app.fhir.report import reports
-from app.platform.errors import Conflict
+from app.platform.errors import Conflict, Forbidden
 from app.platform.storage.tables import now
 from ml.schemas.presentation import Presentation
 from ml.vocabulary import CANCERS
@@ -372,13 +372,43 @@ class NothingIsClearedOrDropped(ClinicHistory):
                 assert case.standing.code != "uncertain" or case.status == "awaiting_review"
 
 
-@pytest.mark.parametrize("machine", [StoredStateIsDerived, MistakesLeaveNoTrace, NothingIsClearedOrDropped])
+class ReferrersClearNothingAlone(NothingIsClearedOrDropped, StoredStateIsDerived):
+    """The referrer does all but give verdicts and record histology."""
+
+    def __init__(self, clinic, actor, referrer):
+        super().__init__(clinic, referrer)
+        self.expert = actor
+
+    def do(self, service, case, **arguments):
+        self._views = None
+        actor = self.expert if service in (give_verdict, record_histology) else self.actor
+        with suppress(Conflict, Forbidden):
+            return service(self.clinic, actor, case_id=case.id, **arguments)
+
+    @invariant()
+    def what_is_not_cleared_is_with_an_expert_or_has_been(self):
+        for cases in self.lesions():
+            heard = any(case.referral or case.specimens for case in cases)
+            onward = any(case.plans for case in cases)
+            for case in cases:
+                if case.has_photo and not case.standing.reassuring:
+                    assert heard or (onward and case.assessment.outcome == "likely_benign")
+                    assert case.referral or case.assessment.outcome == "likely_benign"
+                if {"discharge", "monitor"} & set(case.allowed_actions):
+                    assert case.status != "awaiting_review" and not case.standing.cancer
+                    assert case.standing.reassuring or case.verdict.decision in case.allowed_actions
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [StoredStateIsDerived, MistakesLeaveNoTrace, NothingIsClearedOrDropped, ReferrersClearNothingAlone],
+)
 def test_it_holds_through_any_history(clinic, api, machine):
-    actor = api("reviewer").actor
+    actors = [api("reviewer").actor, *[api("referrer").actor] * (machine is ReferrersClearNothingAlone)]
     quick = settings(
         max_examples=HISTORIES,
         stateful_step_count=20,
         suppress_health_check=list(HealthCheck),
         phases=[Phase.generate],  # shrinking would take minutes,
     )
-    run_state_machine_as_test(lambda: machine(clinic, actor), settings=quick)
+    run_state_machine_as_test(lambda: machine(clinic, *actors), settings=quick)

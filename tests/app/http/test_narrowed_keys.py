@@ -9,13 +9,14 @@ from sqlalchemy import select
 from app.access.accounts.actor import Role
 from app.chart.care.worklists import Worklist
 from app.platform.storage.tables import Table
+from tests.app.arranged import arranged_case
 from tests.app.http.test_permissions import guarded_routes
 from tests.app.visiting import Visiting
 from tests.samples import new_case, picture
 
 IDENTIFIER, PRIVATE = "THEIRS-17", "private-words"
 WRITTEN_BY_READING = ("audit_events", "heat_maps")
-OWN_CHOICES = ("blind_readers", "saved_phrases")
+OWN_CHOICES = ("accounts", "saved_phrases")
 
 
 @pytest.fixture
@@ -23,16 +24,22 @@ def database_url():
     return None
 
 
+@pytest.fixture(params=["own cases", "referrer"])
+def narrowed(request, api):
+    """With as high a role as its limit allows."""
+    return api("admin", own_cases_only=True) if request.param == "own cases" else api("referrer")
+
+
 @pytest.fixture
 def theirs(api):
     """A patient whose case is in the queue, with a plan and histology; a batch; an unmatched result."""
-    owner = api("admin")
+    owner, sender = api("admin"), api("referrer", practice=PRIVATE)
     entered = {"patient": {"identifier": IDENTIFIER, "age": 67}, "external_id": PRIVATE, "question": PRIVATE}
-    case = new_case(owner, entered)
+    case = new_case(sender, entered)
     path = f"/api/v1/cases/{case['id']}"
     owner.post(f"{path}/plans", json={"action": "biopsy", "note": PRIVATE}).raise_for_status()
     owner.post(f"{path}/histology", json={"diagnosis": "mel", "note": PRIVATE}).raise_for_status()
-    batch = owner.post("/api/v1/batches", files={"files": (f"{PRIVATE}.jpg", picture())}).json()
+    batch = sender.post("/api/v1/batches", files={"files": (f"{PRIVATE}.jpg", picture())}).json()
     patient = f"/api/v1/patients/{case['patient']['id']}"
     record = owner.post(f"{patient}/identifiers", json={"identifier": f"{IDENTIFIER}-B"}).json()
     owner.patch(patient, json={"name": PRIVATE}).raise_for_status()
@@ -119,8 +126,8 @@ def stored(clinic, *but):
         return {table.name: session.execute(select(table)).all() for table in tables}
 
 
-def test_a_key_limited_to_its_own_cases_sees_and_touches_nothing_else(app, api, clinic, theirs):
-    client, reader, faults = api("admin", own_cases_only=True), api("admin", read_only=True), []
+def test_a_narrowed_key_sees_and_touches_nothing_else(app, api, clinic, theirs, narrowed):
+    client, reader, faults = narrowed, api("admin", read_only=True), []
     marks = {IDENTIFIER, PRIVATE, theirs.image_id, *theirs.ids.values()}
     before = stored(clinic, *OWN_CHOICES)
     for route, method, path, response in walk(app, client, theirs):
@@ -139,14 +146,14 @@ def test_a_key_limited_to_its_own_cases_sees_and_touches_nothing_else(app, api, 
     assert faults == []
     after = stored(clinic, *OWN_CHOICES)
     # The import page keeps the row that the key itself sent.
-    (own,) = (row for row in after["laboratory_rows"] if row.created_by_id == client.actor.id)
-    after["laboratory_rows"].remove(own)
-    assert (own.case_id, after) == (None, before)
+    own = [row for row in after["laboratory_rows"] if row.created_by_id == client.actor.id]
+    after["laboratory_rows"] = [row for row in after["laboratory_rows"] if row not in own]
+    assert ([row.case_id for row in own], after) == ([None] * client.actor.own_cases_only, before)
 
 
-def test_what_a_limited_key_is_told_does_not_change_when_others_add_records(request, app, api):
+def test_what_a_limited_key_is_told_does_not_change_when_others_add_records(request, app, narrowed):
     """Counts and other traces that name no one."""
-    client = api("reviewer", own_cases_only=True)
+    client = narrowed
     paths = [
         r.path for r in guarded_routes(app) if "GET" in r.methods and r.permission.role and "{" not in r.path
     ]
@@ -161,8 +168,8 @@ def test_what_a_limited_key_is_told_does_not_change_when_others_add_records(requ
     assert [path for path, text in answers().items() if text != before[path]] == []
 
 
-def test_sharing_a_patient_or_photo_opens_none_of_their_cases(app, api, theirs):
-    client = api("reviewer", own_cases_only=True)
+def test_sharing_a_patient_or_photo_opens_none_of_their_cases(app, theirs, narrowed):
+    client = narrowed
     own = new_case(client, {"patient": {"identifier": IDENTIFIER}})
     other = new_case(client, {"patient": {"identifier": "MINE-1"}})
     moved = client.put(f"/api/v1/cases/{own['id']}/filing", json={"lesion_id": theirs.ids["lesion_id"]})
@@ -187,3 +194,20 @@ def test_a_read_only_key_leaves_every_record_as_it_was(app, api, clinic, theirs)
     assert list(statuses.values()).count(200) > 50
     assert [call for call, status in statuses.items() if status >= 500] == []
     assert stored(clinic) == before
+
+
+def test_no_route_shows_a_blind_reviewer_the_result_of_a_waiting_case(app, api, clinic, theirs):
+    client = api("reviewer")
+    client.put("/api/v1/queue/preferences", json={"blind": True})
+    case_id = arranged_case(clinic, theirs.owner.actor, "suspicious", patient="WAITING-1", risk=0.8713)
+    case = theirs.owner.post(f"/api/v1/cases/{case_id}/referrals", json={}).json()
+    theirs.ids |= {"case_id": case_id, "patient_id": case["patient"]["id"], "lesion_id": case["lesion"]["id"]}
+    marks = ("0.8713", "87.1", "87%", "model's summary", "model&#39;s summary")
+
+    def leaks(caller):
+        reads = (route for route in guarded_routes(app) if route.permission.role and "GET" in route.methods)
+        texts = {path: caller.get(path).text for route in reads for path in addresses(route, theirs)}
+        return [path for path, text in texts.items() if any(mark in text for mark in marks)]
+
+    assert leaks(client) == []
+    assert len(leaks(api("reviewer", read_only=True))) > 10

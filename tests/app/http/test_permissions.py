@@ -62,6 +62,7 @@ def calls(app):
 def test_every_route_declares_a_permission_that_fits_it(app):
     for route in guarded_routes(app):
         assert route.permission.role or route.path in PUBLIC, route.path
+        assert route.permission.role is not Role.REFERRER or "/histology" not in route.path, route.path
         for pattern, role in ROLE_BY_PATH.items():
             if re.search(pattern, route.path):
                 assert route.permission.role in (role, Role.ADMIN), route.path

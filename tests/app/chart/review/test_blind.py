@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from tests.app.arranged import REASON, arranged_case
+from tests.samples import PASSWORD, REFERRED, new_case
 
 FROM_THE_MODEL = (
     REASON.message,
@@ -54,14 +57,41 @@ def test_nothing_from_the_model_leaves_the_server_before_the_verdict(reviewer, c
     assert not answer(reviewer, case, amends=verdict["id"], note="Having seen the model.")["blind"]
 
 
-@pytest.mark.parametrize(
-    "look", ["/queue/{}?reveal=true", "/cases/{}", "/api/v1/cases", "/api/v1/cases/{}/heat-map"]
-)
-def test_a_look_at_the_model_anywhere_is_recorded_with_the_verdict(reviewer, case, look):
-    assert reviewer.get(f"/api/v1/cases/{case}/review").json()["counts_as_blind"]
+@pytest.mark.parametrize("look", ["/cases/{}", "/api/v1/cases", "/api/v1/cases/{}/heat-map"])
+def test_a_look_at_the_model_before_the_choice_is_recorded_with_the_verdict(browser_client, case, look):
+    reviewer = browser_client("reviewer")
     assert reviewer.get(look.format(case)).status_code == 200
+    reviewer.put("/api/v1/queue/preferences", json={"blind": True})
     assert "will not be marked as blind" in reviewer.get(f"/queue/{case}").text
     assert not answer(reviewer, case)["blind"]
+
+
+def test_the_result_is_kept_back_everywhere_until_it_is_asked_for(reviewer, case):
+    assert reviewer.get(f"/cases/{case}").headers["Location"] == f"/queue/{case}"
+    for part in ("", "/heat-map"):
+        assert reviewer.get(f"/api/v1/cases/{case}{part}").json()["code"] == "blind"
+    listed = reviewer.get("/cases").text
+    assert case not in listed and "shown only in" in listed
+    assert reviewer.get(f"/api/v1/cases/{case}/review").json()["counts_as_blind"]
+    assert REASON.message in reviewer.get(f"/queue/{case}?reveal=true").text
+    assert reviewer.get(f"/api/v1/cases/{case}/heat-map").status_code == 200
+    assert not answer(reviewer, case)["blind"]
+
+
+def test_a_blind_reviewer_still_gets_the_results_of_their_own_cases(reviewer):
+    own = new_case(reviewer, REFERRED)
+    assert reviewer.get("/api/v1/cases").json()["items"] == [own]
+
+
+def test_it_can_be_chosen_with_the_first_password(api, anonymous):
+    admin = api("admin")
+    user = admin.post("/api/v1/users", json={"email": "new@example.org", "role": "reviewer"}).json()
+    link = admin.post(f"/api/v1/users/{user['id']}/password-link").json()["path"]
+    token = re.search(r'name="csrf_token" value="([^"]+)"', anonymous.get(link).text)[1]
+    anonymous.post(
+        link, data={"password": PASSWORD, "password_again": PASSWORD, "blind": "true", "csrf_token": token}
+    )
+    assert anonymous.get("/api/v1/queue/preferences").json() == {"blind": True}
 
 
 def test_filters_and_counts_do_not_give_the_model_away(reviewer, case):
