@@ -45,3 +45,12 @@ def test_a_password_can_be_piped(lesionwise, clinic):
 def test_a_bad_setting_gets_a_plain_message(lesionwise, monkeypatch, variable, value, cause):
     monkeypatch.setenv(variable, value)
     assert cause in lesionwise("keys", "list").exit
+
+
+def test_referrers_keys_share_a_practice_only_if_it_is_named(lesionwise, clinic):
+    made = [
+        lesionwise("keys", "create", "GP system", "--role", "referrer", *practice).lines[-1]
+        for practice in (("--practice", "Riverside"), ("--practice", "riverside"), (), ())
+    ]
+    practices = [actor_for_key(clinic, token=token).practice_id for token in made]
+    assert practices[0] == practices[1] and len(set(practices)) == 3
