@@ -39,6 +39,7 @@ def assert_whole(settings, kept):
     rows = {name: count for name, count in backup.read_manifest().rows.items() if name not in DERIVED}
     with scripted_clinic(settings) as clinic:
         held = contents(clinic)
+        held["blind_readers"] = [account for account in held["accounts"].values() if account.blind]
         assert {name: len(held[name]) for name in rows} == rows
         assert held["objects"].keys() == dict(backup.listed_objects()).keys()
         client = client_of(clinic, answers["key"])

@@ -15,7 +15,6 @@ from app.chart.access import visible_cases
 from app.chart.cases.photos import read_photo
 from app.chart.models import Case, CaseImage
 from app.chart.reading import read_state, unaudited_views
-from app.chart.review.blind import reads_blind
 from app.chart.schemas.cases import CaseView
 from app.chart.terms import BENIGN, MALIGNANT, CaseStatus
 from app.features.similar.models import LesionVector, SimilarityIndex
@@ -50,7 +49,7 @@ def prepare_search(clinic: Clinic, actor: Actor, *, case_id: UUID) -> Search | S
     with clinic.db.read() as session:
         if index_id := session.scalar(select(SimilarityIndex.id).filter_by(model_version=version)):
             offerable = _offerable(actor, index_id, but=facts.case.lesion_id, sha256=image.sha256)
-            if reads_blind(session, actor):  # it would give away the answer to a case in their queue
+            if actor.blind:  # it would give away the answer to a case in their queue
                 offerable = offerable.where(Case.status != CaseStatus.AWAITING_REVIEW)
             if _has_enough(session, offerable):
                 return Search(case_id, image.id, assessor, index_id, offerable)
