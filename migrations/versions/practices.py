@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "practices"
-down_revision = "ehrs"
+down_revision = "letterheads"
 
 
 def upgrade() -> None:
