@@ -8,7 +8,7 @@ from tests.samples import PASSWORD, picture
 
 
 def at_case(page, patient):
-    expect(page.get_by_role("region", name="Patient")).to_contain_text(patient)
+    expect(page.get_by_role("group", name="Patient", exact=True)).to_contain_text(patient)
     page.wait_for_load_state()
 
 
