@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import sleep
+from uuid import uuid4
 from zipfile import ZipFile
 
 from sqlalchemy import select
@@ -66,6 +67,7 @@ def _on_a_batch(database: str, times: int) -> Timings:
         yield f"Batch import, {size}", batch
         _import_histology(caller, _results_for_every_case(practice))
         caller.send("PUT", "/api/v1/training-data/basis", json={"basis": "A benchmark"})
+        caller.send("PUT", "/api/v1/training-data/basis", json={"basis": "Public images"})
         export = partial(caller.send, "GET", "/api/v1/training-data")
         yield f"Export, {size}", median(map(seconds, _ROUNDS * [export]))
         copies = (Path(folder, str(number)) for number in range(_ROUNDS))
@@ -105,7 +107,8 @@ def _results_for_every_case(practice: Practice, cancer: str = "bcc") -> str:
     """One in four is a cancer."""
     with practice.clinic.db.read() as session:
         ids = session.scalars(select(Case.id).order_by(Case.created_at)).all()
-    rows = (f"{case_id},{'nv' if row % 4 else cancer},Seen with {cancer}" for row, case_id in enumerate(ids))
+    note = f"Delivery {uuid4().int % 10**8}"  # so that a second file amends every row
+    rows = (f"{case_id},{'nv' if row % 4 else cancer},{note}" for row, case_id in enumerate(ids))
     return "\n".join(["case_id,diagnosis,note", *rows])
 
 

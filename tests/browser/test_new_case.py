@@ -97,7 +97,11 @@ def test_a_retake_that_is_another_patients_photo_is_noticed_before_it_is_sent(pa
     client, page, theirs = api(), page_as(), image_ending("likely_benign")
     new_case(client, {"patient": {"identifier": "A-1"}}, theirs)
     page.goto(f"/cases/{new_case(client, {'patient': {'identifier': 'A-2'}})['id']}")
+    press(page, "Another view")
+    expect(page.get_by_label("A further view")).to_be_checked()
+    page.keyboard.press("Escape")
     press(page, "Retake")
+    expect(page.get_by_label("A retake")).to_be_checked()
     choose_photo(page, theirs)
     expect(page.get_by_role("dialog")).to_contain_text("already filed under another patient")
 
