@@ -24,6 +24,7 @@ from app.api import histology as histology_api
 from app.api import letters as letters_api
 from app.api import metrics as metrics_api
 from app.api import models as models_api
+from app.api import notifications as notifications_api
 from app.api import patients as patients_api
 from app.api import photos as photos_api
 from app.api import review as review_api
@@ -37,6 +38,8 @@ from app.features.backup.sweep import sweep_orphans
 from app.features.batches.assessing import ASSESSING
 from app.features.batches.ending import prune_batches
 from app.features.erasure.leftovers import clear_leftovers
+from app.features.notifications.clock import prune_notices, raise_timed_alerts
+from app.features.notifications.mailroom import MAILING
 from app.features.similar.indexing import INDEXING, keep_index
 from app.features.webhooks.delivering import DELIVERING, prune_deliveries
 from app.fhir import api as fhir_api
@@ -60,6 +63,7 @@ from app.pages import histology as histology_pages
 from app.pages import letters as letters_pages
 from app.pages import models as models_pages
 from app.pages import new_case as new_case_pages
+from app.pages import notifications as notifications_pages
 from app.pages import patient_records as patient_records_pages
 from app.pages import patients as patients_pages
 from app.pages import referrals as referrals_pages
@@ -93,6 +97,7 @@ ROUTERS = (
     models_api.router,
     erasure_api.router,
     webhooks_api.router,
+    notifications_api.router,
     batches_api.router,
     smart_api.router,
     smart_api.oauth_router,
@@ -122,6 +127,7 @@ ROUTERS = (
     models_pages.router,
     erasure_pages.router,
     webhooks_pages.router,
+    notifications_pages.router,
     batches_pages.router,
     smart_pages.router,
     sso_pages.router,
@@ -129,10 +135,12 @@ ROUTERS = (
     ehr_launch.router,
     api_docs_pages.router,
 )
-JOBS = (ASSESSING, DELIVERING, INDEXING)
+JOBS = (ASSESSING, MAILING, DELIVERING, INDEXING)
 CHORES = (
     Chore(keep_index),
     Chore(clear_leftovers),
+    Chore(raise_timed_alerts),
+    Chore(prune_notices, minute="45"),
     Chore(sweep_orphans, minute="*/10"),
     Chore(file_forgotten_photos, minute="*/10"),
     Chore(prune_deliveries, minute="41"),

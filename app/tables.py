@@ -10,6 +10,7 @@ import app.features.batches.models
 import app.features.erasure.models
 import app.features.laboratory.models
 import app.features.models.models
+import app.features.notifications.models
 import app.features.similar.models
 import app.platform.outbox.models  # noqa: F401
 from app.platform.storage.tables import Table

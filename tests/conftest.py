@@ -28,7 +28,7 @@ from tests.databases import migrated, new_postgres_database, share_compiled_stat
 from tests.samples import PASSWORD, picture
 from tests.scripted import picture_ending, scripted_clinic
 
-pytest_plugins = ["tests.real_images", "tests.receivers", "tests.buckets"]
+pytest_plugins = ["tests.real_images", "tests.receivers", "tests.buckets", "tests.mail_servers"]
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 FAIL_ON_SKIP = bool(os.environ.get("LESIONWISE_TEST_FAIL_ON_SKIP"))

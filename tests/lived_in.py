@@ -16,6 +16,9 @@ from app.features.backup.stored_objects import named_objects
 from app.features.erasure.models import Leftover
 from app.features.laboratory.models import RunningImport
 from app.features.models.models import InstalledBundle
+from app.features.notifications.bell import change_preferences
+from app.features.notifications.mailroom import pass_on_alerts
+from app.features.notifications.schemas import Preferences
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
 from app.platform.storage.tables import now
 from app.server import create_app
@@ -94,6 +97,11 @@ def live_in(clinic):
     send("/histology/import?keep_unmatched=true", files=results, data=choices)
     send("/batches", files=[("files", ("waiting.jpg", blank_picture())), ("files", ("empty.jpg", b""))])
     index_all(clinic)
+
+    mail = {"host": "127.0.0.1", "port": 9, "sender": EMAIL, "link_base": "https://clinic.example"}
+    send("/mail-server", mail, "PUT")
+    change_preferences(clinic, user, new=Preferences(channels={"daily": "off"}))
+    pass_on_alerts(clinic)
 
     # A real bundle is far too large to keep among the tests.
     bundle_id, bundle = uuid4(), b"stands for a bundle"

@@ -17,7 +17,8 @@ from app.access.accounts.schemas import (
     UserChange,
     UserView,
 )
-from app.access.local import keys, logins, password_links, practices, users
+from app.access.local import keys, logins, practices, users
+from app.features.notifications.password_emails import send_password_link
 from app.http.dependencies import ThisClinic
 from app.http.logins import ThisCaller, set_login_cookies
 from app.http.permissions import Admin, Clinician
@@ -62,8 +63,11 @@ def change_user_role(clinic: ThisClinic, actor: Admin, user_id: UUID, change: Us
 
 @router.post("/users/{user_id}/password-link", status_code=201)
 def issue_password_link(clinic: ThisClinic, actor: Admin, user_id: UUID) -> IssuedLink:
-    """A link with which the user sets their password. Their earlier links stop working."""
-    return IssuedLink(path=password_links.issue_password_link(clinic, actor, user_id=user_id))
+    """A link with which the user sets their password. Their earlier links stop working.
+
+    If a mail server is set, they are also emailed one.
+    """
+    return IssuedLink(path=send_password_link(clinic, actor, user_id=user_id)[0])
 
 
 @router.post("/users/{user_id}/disable")

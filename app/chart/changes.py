@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
 from app.chart.access import may_know, no_such_case
+from app.chart.alerts import alerts_of
 from app.chart.change_clock import change_time
 from app.chart.columns import SHOWN_COLUMNS, columns_of
 from app.chart.loading import chart_id, load_cases, load_charts, load_queue_rules
@@ -29,6 +30,7 @@ from app.chart.views import views_of
 from app.chart.wording import standing_of
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict
+from app.platform.outbox.alerts import raise_alert
 from app.platform.outbox.events import Event, publish
 from app.platform.outbox.models import EventType
 from app.platform.storage.tables import AppendOnly, now
@@ -132,6 +134,7 @@ class Change:
             after = self._charts.derive()
             after |= self._other_lesions_affected(after)
             changed, events = [], list[Event]()
+            alerts = [(kind, key) for key, state in after.items() for kind in alerts_of(state, self.now)]
             for state in after.values():
                 found = [
                     *self._new_fact_events(state.case),
@@ -151,6 +154,8 @@ class Change:
         self.session.flush()
         self.session.add_all(self._statements)  # only now, since one may refer to a new case
         publish(self.session, events)
+        for kind, case_id in alerts:
+            raise_alert(self.session, kind, case_id)
         return after
 
     def _profiles_of(self, states: dict[UUID, CaseState]) -> dict[UUID, Profile]:

@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from app.access.accounts.actor import Actor, Role
 from app.access.accounts.schemas import KeyLimits, NewKey, NewUser, UserChange
 from app.access.local import keys, password_links, practices, users
+from app.features.notifications.password_emails import send_password_link
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin
 from app.http.routing import page_router
@@ -108,11 +109,12 @@ def _with_role(form: Fields, model: type[Model]) -> Model:
 
 
 def _show_password_link(request: Request, clinic: Clinic, actor: Actor, user_id: UUID) -> Response:
-    path = password_links.issue_password_link(clinic, actor, user_id=user_id)
+    path, emailed = send_password_link(clinic, actor, user_id=user_id)
     return render(
         request,
         "accounts/issued_link.html",
         user=users.find_user(clinic, user_id=user_id),
         link=public_url(request, path),
-        hours=int(password_links.LINK_LIFETIME.total_seconds() / 3600),
+        hours=password_links.LINK_HOURS,
+        emailed=emailed,
     )

@@ -19,13 +19,14 @@ from app.platform.errors import Conflict, Invalid, NotFound
 from app.platform.storage.tables import now
 
 LINK_PATH = "/password/{token}"
-LINK_LIFETIME = timedelta(hours=48)
+LINK_HOURS = 48
+LINK_LIFETIME = timedelta(hours=LINK_HOURS)
 
 
 def issue_first_admin_link(clinic: Clinic) -> str | None:
     """The link's path, or None once the clinic has an admin."""
     with clinic.db.write() as session:
-        return None if _has_admin(session) else _add_link(session, None)
+        return None if _has_admin(session) else add_link(session, None)
 
 
 def issue_password_link(clinic: Clinic, actor: Actor | None, *, user_id: UUID) -> str:
@@ -35,7 +36,7 @@ def issue_password_link(clinic: Clinic, actor: Actor | None, *, user_id: UUID) -
             raise Conflict("This user is disabled.", code="user_disabled")
         session.execute(delete(PasswordLink).where(PasswordLink.user_id == user_id))
         audit(session, actor, "user.password_link_issued", subject_id=user_id)
-        return _add_link(session, user_id)
+        return add_link(session, user_id)
 
 
 def read_password_link(clinic: Clinic, *, token: str) -> PasswordLinkView:
@@ -71,7 +72,7 @@ def _has_admin(session: Session) -> bool:
     return session.scalar(admins.limit(1)) is not None
 
 
-def _add_link(session: Session, user_id: UUID | None) -> str:
+def add_link(session: Session, user_id: UUID | None) -> str:
     token = new_token()
     session.add(PasswordLink(token_hash=hash_token(token), user_id=user_id, expires_at=now() + LINK_LIFETIME))
     return LINK_PATH.format(token=token)

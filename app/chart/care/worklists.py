@@ -66,7 +66,7 @@ def summarise_work(clinic: Clinic, actor: Actor, *, mine: bool = False) -> list[
     where = WorkFilter(mine=mine, limit=_SHOWN_OF_EACH)
     with clinic.db.read() as session:
         firsts = {name: _fetch(session, actor, name, where)[0] for name in Worklist}
-        counts = {name: _count(session, _listed(actor, name, mine)) for name in Worklist}
+        counts = count_work(session, actor, mine=mine)
     cases = list({case for first in firsts.values() for case in first})
     shown = {view.id: view for view in show_cases(clinic, actor, cases)}
     return [
@@ -75,6 +75,10 @@ def summarise_work(clinic: Clinic, actor: Actor, *, mine: bool = False) -> list[
         )
         for name, first in firsts.items()
     ]
+
+
+def count_work(session: Session, actor: Actor, *, mine: bool) -> dict[Worklist, int]:
+    return {name: _count(session, _listed(actor, name, mine)) for name in Worklist}
 
 
 def list_work(clinic: Clinic, actor: Actor, *, name: Worklist, where: WorkFilter) -> Page[CaseView]:

@@ -15,6 +15,7 @@ from app.chart.review.queue import held_by_nobody, queue_order, unclaimed, waiti
 from app.chart.schemas.review import Assignment, NextCase, QueuePart, QueueSelection
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Invalid, NotFound
+from app.platform.outbox.alerts import AlertKind, raise_alert
 from app.platform.storage.tables import now
 
 
@@ -72,6 +73,8 @@ def assign_case(clinic: Clinic, actor: Actor, *, case_id: UUID, to: Assignment) 
         reviewer = change.session.get(Account, to.reviewer_id) if to.reviewer_id else None
         if to.reviewer_id and not (reviewer and reviewer.can_review and not reviewer.own_cases_only):
             raise Invalid("Choose someone who can review cases.", code="not_a_reviewer", field="reviewer_id")
+        if reviewer and reviewer is not referral.assignee and reviewer.id != actor.id:
+            raise_alert(change.session, AlertKind.ASSIGNED, case_id)
         referral.assignee = reviewer
         if reviewer and referral.claimant is not reviewer:
             referral.claimant = referral.claim_expires_at = None

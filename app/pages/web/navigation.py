@@ -18,6 +18,7 @@ class Link:
 LINKS = (
     Link("Home", "/home", "house"),
     Link("Visits", "/visits", "stethoscope"),
+    Link("Notices", "/notices", "bell", count_path="/notices/count"),
     Link("Cases", "/cases", "clipboard-list"),
     Link("Patients", "/patients", "users"),
     Link("Queue", "/queue", "inbox", Role.REVIEWER, count_path="/queue/count"),
@@ -29,6 +30,7 @@ LINKS = (
     Link("Model", "/admin/model", "sliders-horizontal", Role.ADMIN, "Admin"),
     Link("Letterhead", "/admin/letterhead", "printer", Role.ADMIN, "Admin"),
     Link("Users", "/admin/users", "user", Role.ADMIN, "Admin"),
+    Link("Email", "/admin/email", "mail", Role.ADMIN, "Admin"),
     Link("Keys", "/admin/keys", "key-round", Role.ADMIN, "Admin"),
     Link("EHRs", "/admin/ehrs", "plug", Role.ADMIN, "Admin"),
     Link("Webhooks", "/admin/webhooks", "webhook", Role.ADMIN, "Admin"),

@@ -2,6 +2,7 @@
 
 import re
 from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 from sqlalchemy import select
@@ -16,7 +17,7 @@ from tests.samples import new_case, picture
 
 IDENTIFIER, PRIVATE = "THEIRS-17", "private-words"
 WRITTEN_BY_READING = ("audit_events", "heat_maps")
-OWN_CHOICES = ("accounts", "saved_phrases")
+OWN_CHOICES = ("notice_preferences", "accounts", "saved_phrases")
 
 
 @pytest.fixture
@@ -47,6 +48,7 @@ def theirs(api):
     table = {"file": ("results.csv", f"mrn,diagnosis\n{IDENTIFIER},{PRIVATE}")}
     report = owner.post("/api/v1/histology/import?keep_unmatched=true", files=table).json()
     ids = {
+        "notice_id": str(uuid4()),  # a key is given no notices; test_notices.py tries another user's
         "record_id": record["other_identifiers"][0]["id"],
         "visit_id": visit.id,
         "photo_id": visit.drop(),

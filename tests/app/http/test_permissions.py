@@ -16,6 +16,7 @@ PUBLIC = {
     "/health/ready",
     "/login",
     "/logout",
+    "/login/forgotten",
     "/login/resume",
     "/login/sso",
     "/login/sso/callback",
