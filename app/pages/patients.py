@@ -81,5 +81,5 @@ def move_case(
     described = {name: form.text(name).strip() or None for name in ("side", "label")}
     parted = {"lesion_id": None, "new_lesion": True} if form.text("lesion_id") == "new" else {}
     filing = form.parse(Filing, **described, **parted)
-    refile_case(clinic, actor, case_id=case_id, filing=filing)
+    refile_case(clinic, actor, case_id=case_id, filing=filing, in_person=True)
     return redirect(request, f"/cases/{case_id}", flash="Saved. Check that the case's age and sex still fit.")

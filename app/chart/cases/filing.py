@@ -12,7 +12,7 @@ from app.chart.changes import Change
 from app.chart.locks import lesions_of
 from app.chart.models import Case, Lesion, Patient, search_key
 from app.chart.own_systems import own_systems
-from app.chart.patients.identity import add_identifiers, find_or_register
+from app.chart.patients.identity import add_identifiers, check_moved_case, find_or_register
 from app.chart.pending_visits import mark_pending
 from app.chart.registry import new_lesion, records_of
 from app.chart.schemas.cases import CaseView
@@ -52,7 +52,9 @@ def _differs(field: str) -> Invalid:
     return Invalid("This differs from the lesion's record.", code="lesion_mismatch", field=field)
 
 
-def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) -> CaseView:
+def refile_case(
+    clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing, in_person: bool = False
+) -> CaseView:
     """The case moves whole, with all that was said in it. The lesion's other cases stay."""
     with clinic.db.write() as session:
         record = None if filing.lesion_id else find_or_register(session, filing.patient)
@@ -70,6 +72,8 @@ def refile_case(clinic: Clinic, actor: Actor, *, case_id: UUID, filing: Filing) 
                 return change.view(state)
             change.note_every_case("case.lesion_described")
             return change.view(change.save()[case.id])
+        if after.patient and after.patient is not before.patient and not filing.confirmed:
+            check_moved_case(session, actor, after.patient, state.facts, in_person=in_person)
         move_case(change, case, after)
         moved = change.view(change.save()[case.id])
         delete_if_empty(session, before)

@@ -11,6 +11,7 @@ from app.chart.loading import load_statements
 from app.chart.models import Patient
 from app.chart.registry import find_or_add_patient, find_record
 from app.chart.rules.differences import Difference, identity_differences, profile_differences
+from app.chart.rules.facts import CaseFacts
 from app.chart.rules.profile import Profile
 from app.chart.schemas.entries import Identifier, PatientEntry, PatientIdentity
 from app.chart.statements import details_known_to
@@ -96,6 +97,17 @@ def check_against_record(
     if entry.birth_date and not known.birth_date and scrutiny is not Scrutiny.CONFIRMED:
         stated = stated.model_copy(update={"age": age_on(today, entry.birth_date)})
     if differences := list(profile_differences(stated, known, today, taken_on)):
+        raise _mismatch(differences, code=PROFILE_MISMATCH)
+
+
+def check_moved_case(
+    session: Session, actor: Actor, patient: Patient, facts: CaseFacts, *, in_person: bool
+) -> None:
+    """Any difference can be confirmed, since the case may hold the wrong patient's details."""
+    details = details_known_to(session, actor, [patient])[patient.id]
+    known, born = profile_known_to(actor, profile_of(session, patient), details), facts.case.birth_date
+    stated, day = facts.stated.patient if in_person else PatientProfile(), facts.case.created_at.date()
+    if differences := [*identity_differences(None, born, known), *profile_differences(stated, known, day)]:
         raise _mismatch(differences, code=PROFILE_MISMATCH)
 
 

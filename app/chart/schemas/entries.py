@@ -119,6 +119,9 @@ class Filing(InputModel):
     new_lesion: bool = Field(False, description="Part the case from its lesion's other cases.")
     side: Side | None = Field(None, description="Of the case's own or new lesion. Left out, it stays.")
     label: Label | None = Field(None, description="Likewise.")
+    confirmed: bool = Field(
+        False, description="Go on although the case's birth date differs from the patient's."
+    )
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:

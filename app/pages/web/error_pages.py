@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 from fastapi import Request, Response
 
+from app.chart.patients.identity import PROFILE_MISMATCH
 from app.chart.withholding import Withheld
 from app.http.cookies import CSRF_HEADER, csrf_token
 from app.pages.web.responses import from_htmx, query_with, redirect, render
@@ -28,6 +29,7 @@ def error_page(request: Request, error: AppError) -> Response:
         "problems.html" if from_htmx(request) else "error.html",
         heading=heading,
         icon=icon,
+        can_confirm=error.code == PROFILE_MISMATCH,
         message="Please correct this and try again." if error.fields else error.message,
         fields={field.field: field.message for field in error.fields},
     )

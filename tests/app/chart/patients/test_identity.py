@@ -148,6 +148,18 @@ def test_what_came_with_a_case_leaves_with_it(clinic, client):
     assert (record(client, own)["name"], found(client, text="tim")) == (None, [])
 
 
+def test_a_move_to_a_patient_who_differs_must_be_confirmed(client, browser_client):
+    add(client, JANE | {"sex": "female"})
+    child, man = add(client, {"identifier": "B-2", "birth_date": born(9)}), add(client, {"sex": "male"})
+    path, to_jane = f"/api/v1/cases/{child['id']}/filing", {"patient": {"identifier": "A-1"}}
+    assert client.put(path, json=to_jane).json()["code"] == "profile_mismatch"
+    assert client.put(path, json=to_jane | {"confirmed": True}).json()["patient"]["name"] == JANE["name"]
+    page, form = browser_client(), {"patient.identifier": "A-1"}
+    stopped = page.post(f"/cases/{man['id']}/filing", data=form, headers={"HX-Request": "true"})
+    assert (stopped.status_code, 'name="confirmed"' in stopped.text) == (409, True)
+    assert page.post(f"/cases/{man['id']}/filing", data=form | {"confirmed": "true"}).status_code == 303
+
+
 def test_search_takes_any_identifier_name_or_birth_date(client):
     add(client, JANE | {"other_identifiers": [{"identifier": "943 476", "issuer": "NHS"}]})
     add(client, {"identifier": "B-2", "name": "Zoë Jansen", "birth_date": "1971-11-20"})
