@@ -16,9 +16,7 @@ from app.features.backup.stored_objects import named_objects
 from app.features.erasure.models import Leftover
 from app.features.laboratory.models import RunningImport
 from app.features.models.models import InstalledBundle
-from app.features.notifications.bell import change_preferences
 from app.features.notifications.mailroom import pass_on_alerts
-from app.features.notifications.schemas import Preferences
 from app.http.cookies import CSRF_COOKIE, CSRF_HEADER
 from app.platform.storage.tables import now
 from app.server import create_app
@@ -100,7 +98,7 @@ def live_in(clinic):
 
     mail = {"host": "127.0.0.1", "port": 9, "sender": EMAIL, "link_base": "https://clinic.example"}
     send("/mail-server", mail, "PUT")
-    change_preferences(clinic, user, new=Preferences(channels={"daily": "off"}))
+    send("/me/notice-preferences", {"channels": {"daily": "off"}}, "PUT")
     pass_on_alerts(clinic)
 
     # A real bundle is far too large to keep among the tests.
