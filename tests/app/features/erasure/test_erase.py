@@ -20,12 +20,19 @@ from app.platform.errors import Unavailable
 from app.platform.storage.tables import Table
 from tests.app.features.batches.sending import files_of, new_batch
 from tests.app.features.models.arranging import record_histology
+from tests.app.visiting import Visiting
 from tests.receivers import eventually
 from tests.samples import REFERRED, all_pages, new_case, picture
 
 # Every text typed about the patient starts with this.
 MARK = "Zq7erased"
 IDENTIFIER = f"{MARK}-MRN"
+HOLD_NO_PATIENT = """
+    access_tokens accounts audit_events batches bundles column_choices ehr_calls ehr_links ehrs emails
+    erasure_leftovers known_browsers letterheads logins mailroom model_choices notice_preferences
+    own_systems password_guesses password_links pending_rebuilds practices queue_settings running_imports
+    saved_phrases second_read_shares similarity_indexes training_bases webhooks
+"""
 
 
 def succeeds(response):
@@ -86,6 +93,9 @@ def test_only_the_audit_fact_is_left_of_a_patient(clinic, api, receiver):
     succeeds(admin.post("/api/v1/webhooks", json={"url": receiver().url}))
     cases = [full_record(admin, patient, seed) for seed in (1, 2)]
     half_done_batch(clinic, admin)
+    other = [{"identifier": f"{MARK}-NHS"}]
+    visit = Visiting(admin, **patient, name=f"{MARK} Name", other_identifiers=other)
+    succeeds(visit.sign(note=f"{MARK} note"))
     bystander = new_case(admin, {"patient": {"identifier": "MRN-2"}, **REFERRED}, picture(3))
     secrets = [MARK.encode(), *(picture(seed) for seed in (1, 2, 4, 5, 101, 102))]
     ids = [
@@ -266,3 +276,4 @@ def test_every_table_about_a_patient_follows_the_erasure_on_an_index(app):
             ]
             assert any(list(each.columns)[:1] == [key.parent] for each in keyed), key.parent
     assert {"images", "verdicts", "histology"} <= erased
+    assert set(Table.metadata.tables) - erased == set(HOLD_NO_PATIENT.split()), "Erase it, or list it."
