@@ -30,7 +30,12 @@ _IF_CONFIRMED = {
     Pathology.AKIEC: "If any is left, topical treatment, cryotherapy or curettage usually suffices.",
     Pathology.OTHER_MALIGNANT: "Ask a specialist team for advice.",
 }
-_FOR_THE_EXPERT = (StandingCode.SUSPICIOUS, StandingCode.NOT_CLEARED)
+_WITH_AN_EXPERT = "The case is with an expert. Do not discharge it; refer onward now if you are worried."
+_TO_A_REFERRER = {
+    StandingCode.SUSPICIOUS: _WITH_AN_EXPERT,
+    StandingCode.NOT_CLEARED: _WITH_AN_EXPERT,
+    StandingCode.RETAKE: "Take another photo. Until there is a usable one, the case is with an expert.",
+}
 _DOUBTS = {
     Doubt.FEAR: "Another case of this lesion has raised a fear of cancer that has no plan yet.",
     Doubt.BIOPSY: "Histology is outstanding in another case of this lesion.",
@@ -154,8 +159,8 @@ def _on_histology(state: CaseState, specimen: Specimen) -> Iterator[str]:
 
 def _advice(state: CaseState) -> Iterator[str]:
     case, (code, rests_on) = state.evidence, state.conclusion
-    if state.case.practice_id and case.waiting and code in _FOR_THE_EXPERT and rests_on is None:
-        yield "The case is with an expert. Do not discharge it; refer onward now if you are worried."
+    if state.case.practice_id and case.waiting and rests_on is None and code in _TO_A_REFERRER:
+        yield _TO_A_REFERRER[code]
         return
     if isinstance(rests_on, Specimen):
         yield from _after_histology(state, rests_on)

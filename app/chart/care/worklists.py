@@ -15,7 +15,7 @@ from app.chart.access import listed_cases
 from app.chart.models import Case
 from app.chart.reading import list_latest, show_cases
 from app.chart.schemas.cases import CaseView
-from app.chart.terms import Need, Urgency
+from app.chart.terms import CaseStatus, Need, Urgency
 from app.platform.clinic import Clinic
 from app.platform.schemas import Instant, View
 from app.platform.storage.paging import Page, Paging, fetch_page
@@ -34,6 +34,7 @@ class Worklist(StrEnum):
     RETAKES = "retakes"
     RECALLS = "recalls"
     BIOPSIES = "biopsies"
+    REFERRALS = "referrals"
 
 
 class WorkFilter(Paging):
@@ -65,8 +66,8 @@ def summarise_work(clinic: Clinic, actor: Actor, *, mine: bool = False) -> list[
     """Every list, the most pressing first."""
     where = WorkFilter(mine=mine, limit=_SHOWN_OF_EACH)
     with clinic.db.read() as session:
-        firsts = {name: _fetch(session, actor, name, where)[0] for name in Worklist}
         counts = count_work(session, actor, mine=mine)
+        firsts = {name: _fetch(session, actor, name, where)[0] for name in counts}
     cases = list({case for first in firsts.values() for case in first})
     shown = {view.id: view for view in show_cases(clinic, actor, cases)}
     return [
@@ -78,7 +79,9 @@ def summarise_work(clinic: Clinic, actor: Actor, *, mine: bool = False) -> list[
 
 
 def count_work(session: Session, actor: Actor, *, mine: bool) -> dict[Worklist, int]:
-    return {name: _count(session, _listed(actor, name, mine)) for name in Worklist}
+    """Only a referrer has a list of what is with an expert."""
+    names = [name for name in Worklist if actor.practice_id or name is not Worklist.REFERRALS]
+    return {name: _count(session, _listed(actor, name, mine)) for name in names}
 
 
 def list_work(clinic: Clinic, actor: Actor, *, name: Worklist, where: WorkFilter) -> Page[CaseView]:
@@ -106,6 +109,8 @@ def _count(session: Session, cases: Select[Case]) -> int:
 
 def _listed(actor: Actor, name: Worklist, mine: bool) -> Select[Case]:
     cases = listed_cases(actor).where(_belongs_on(name))
+    if actor.practice_id and name is Worklist.PLANS:  # the expert decides first
+        cases = cases.where(Case.status != CaseStatus.AWAITING_REVIEW)
     return cases.where(Case.created_by_id == actor.id) if mine else cases
 
 
@@ -114,4 +119,6 @@ def _belongs_on(name: Worklist) -> ColumnElement[bool]:
         return Case.recall_on <= now().date() + RECALL_NOTICE
     if name is Worklist.BIOPSIES:
         return Case.biopsy_planned_at.is_not(None)
+    if name is Worklist.REFERRALS:
+        return Case.status == CaseStatus.AWAITING_REVIEW
     return Case.need == _NEEDS[name]

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
 from app.access.audit.trail import audit
-from app.chart.access import visible_cases, within_reach
+from app.chart.access import listed_cases, visible_cases, within_reach
 from app.chart.models import Case
 from app.chart.reading import show_cases
 from app.features.batches.models import Batch, BatchFile, FileStatus
@@ -44,7 +44,9 @@ def find_batch(session: Session, actor: Actor, batch_id: UUID) -> Batch:
 
 
 def read_batch(clinic: Clinic, actor: Actor, *, batch_id: UUID) -> BatchDetail:
-    outcomes = select(Case.outcome).join(BatchFile, BatchFile.case_id == Case.id)
+    outcomes = (
+        listed_cases(actor).with_only_columns(Case.outcome).join(BatchFile, BatchFile.case_id == Case.id)
+    )
     with clinic.db.read() as session:
         view = _view(session, find_batch(session, actor, batch_id))
         counts = Counter(session.scalars(outcomes.where(BatchFile.batch_id == batch_id, _MADE_ITS_CASE)))

@@ -27,6 +27,7 @@ _LISTS = {
     Worklist.RETAKES: "retakes",
     Worklist.RECALLS: "recalls due",
     Worklist.BIOPSIES: "laboratory results awaited",
+    Worklist.REFERRALS: "cases with an expert",
 }
 
 

@@ -17,6 +17,7 @@ from app.chart.models import Case, CaseImage
 from app.chart.reading import read_state, unaudited_views
 from app.chart.schemas.cases import CaseView
 from app.chart.terms import BENIGN, MALIGNANT, CaseStatus
+from app.chart.withholding import refuse_if_withheld
 from app.features.similar.models import LesionVector, SimilarityIndex
 from app.features.similar.schemas import LEAST_OF_EACH, Availability, SimilarLesion, SimilarLesions
 from app.features.similar.vectors import memory_of, vector_of
@@ -41,12 +42,13 @@ class Search(NamedTuple):
 
 def prepare_search(clinic: Clinic, actor: Actor, *, case_id: UUID) -> Search | SimilarLesions:
     """Quick. Gives the answer itself where there is nothing to search."""
-    facts, assessor = read_state(clinic, actor, case_id).facts, clinic.model.current().assessor
-    version = assessor.bundle.version
+    state, assessor = read_state(clinic, actor, case_id), clinic.model.current().assessor
+    facts, version = state.facts, assessor.bundle.version
     if facts.withdrawn or facts.assessment.result.image is None:
         return SimilarLesions(availability=Availability.NO_PHOTO, items=[], model_version=version)
     image = next(each for each in facts.images if each.id == facts.assessment.image_id)
     with clinic.db.read() as session:
+        refuse_if_withheld(session, actor, [state])
         if index_id := session.scalar(select(SimilarityIndex.id).filter_by(model_version=version)):
             offerable = _offerable(actor, index_id, but=facts.case.lesion_id, sha256=image.sha256)
             if actor.blind:  # it would give away the answer to a case in their queue

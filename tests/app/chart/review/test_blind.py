@@ -68,7 +68,7 @@ def test_a_look_at_the_model_before_the_choice_is_recorded_with_the_verdict(brow
 
 def test_the_result_is_kept_back_everywhere_until_it_is_asked_for(reviewer, case):
     assert reviewer.get(f"/cases/{case}").headers["Location"] == f"/queue/{case}"
-    for part in ("", "/heat-map"):
+    for part in ("", "/heat-map", "/similar-lesions"):
         assert reviewer.get(f"/api/v1/cases/{case}{part}").json()["code"] == "blind"
     listed = reviewer.get("/cases").text
     assert case not in listed and "shown only in" in listed

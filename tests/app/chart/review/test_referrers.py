@@ -22,7 +22,8 @@ def may_plan(sender, case):
 def test_what_is_not_likely_benign_goes_to_an_expert_and_cannot_be_discharged(gp, desk, outcome):
     case = send(gp, outcome)
     assert (case["status"], case["standing"]["code"]) == ("awaiting_review", outcome)
-    assert "record your plan" not in case["standing"]["advice"]
+    assert "is with an expert" in case["standing"]["advice"]
+    assert gp.lists_holding(case["id"]) == ["referrals"]
     for plan in ({"action": "discharge", "note": "Sure."}, {"action": "monitor", "recall_on": in_days(90)}):
         assert gp.post(case["id"], "plans", **plan).json()["code"] == "expert_decides"
     assert gp.post(case["id"], "histology", diagnosis="nv").status_code == 403
