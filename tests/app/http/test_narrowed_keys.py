@@ -204,7 +204,7 @@ def test_no_route_shows_a_blind_reviewer_the_result_of_a_waiting_case(app, api, 
     case_id = arranged_case(clinic, theirs.owner.actor, "suspicious", patient="WAITING-1", risk=0.8713)
     case = theirs.owner.post(f"/api/v1/cases/{case_id}/referrals", json={}).json()
     theirs.ids |= {"case_id": case_id, "patient_id": case["patient"]["id"], "lesion_id": case["lesion"]["id"]}
-    marks = ("0.8713", "87.1", "87%", "model's summary", "model&#39;s summary")
+    marks = ("0.8713", "87.13", "87.1%", "87%", "model's summary", "model&#39;s summary")
 
     def leaks(caller):
         reads = (route for route in guarded_routes(app) if route.permission.role and "GET" in route.methods)
