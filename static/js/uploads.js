@@ -65,6 +65,6 @@ export function whenChosen(take) {
   });
 }
 
-addEventListener("beforeunload", (event) => {
-  if (list.querySelector("[data-state=sending], [data-state=refused]")) event.preventDefault();
-});
+export const someHaveNotArrived = () => Boolean(list.querySelector("[data-state=sending], [data-state=refused]"));
+
+addEventListener("beforeunload", (event) => someHaveNotArrived() && event.preventDefault());

@@ -1,7 +1,7 @@
 // The visit's screen. The server draws it; this holds what is selected, and asks for it again after each change.
 
 import { showView, startMap } from "./body-map.js";
-import { upload, whenChosen } from "./uploads.js";
+import { someHaveNotArrived, upload, whenChosen } from "./uploads.js";
 
 const POLL_SECONDS = { phone: 1.5, otherwise: 8 };
 const byId = (id) => document.getElementById(id);
@@ -88,9 +88,14 @@ document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
 });
 
 // A concern that is ticked and not saved must not be passed over by a discharge or a signature.
-screen.addEventListener("input", ({ target }) => target.form && edited.add(target.form));
+screen.addEventListener("input", ({ target }) => {
+  if (target.form) edited.add(target.form);
+  if (target.id === "note") target.toggleAttribute("hx-morph-skip", true); // the server's copy lags behind the typing
+});
 screen.addEventListener("submit", (event) => {
-  if (event.target.matches("details form") || mayLeave(unsaved().filter((form) => form !== event.target))) return;
+  const { target } = event;
+  const whole = target.id !== "sign" || !someHaveNotArrived() || confirm("A photo has not reached the visit. Sign without it?");
+  if (whole && (target.matches("details form") || mayLeave(unsaved().filter((form) => form !== target)))) return;
   event.preventDefault();
   event.stopPropagation();
   document.body.classList.remove("placing");

@@ -156,6 +156,7 @@ def test_an_unfinished_visit_survives_a_reload_and_mistakes_can_be_undone(page_a
     press(page, "Sign the visit")
     expect(page.locator("#sign")).to_contain_text("Place or remove every photo")
 
+    page.once("dialog", lambda question: question.accept())
     press(page, "Remove")
     press(page, "Put it back")
     press(page, "Photo 2: suspicious")

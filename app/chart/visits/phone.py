@@ -81,10 +81,11 @@ def is_reachable(url: str) -> bool:
 def admit_phone(clinic: Clinic, *, token: str, uploading: bool = False) -> Phone:
     """Call it before an upload's body is read."""
     live = select(PhoneLink).where(PhoneLink.token_hash == hash_token(token), PhoneLink.expires_at > now())
-    with clinic.db.read() as session:  # so that a stranger's requests never take the lock for writing
-        if session.scalar(live) is None:
-            raise _ended()
-    with clinic.db.write() as session:
+    with clinic.db.read() as session:  # so that neither strangers nor an idle phone take the lock for writing
+        connected = session.scalar(live.with_only_columns(PhoneLink.connected))
+    if connected is None:
+        raise _ended()
+    with clinic.db.write() if uploading or not connected else clinic.db.read() as session:
         link = session.scalar(live.with_for_update())
         author = link and session.get_one(Account, link.author_id)
         if link is None or author is None or author.disabled_at:

@@ -10,7 +10,7 @@ import pytest
 from tests.samples import picture
 
 DOCS = Path(__file__).parents[3] / "docs"
-SHELL = ["bash", "-euo", "pipefail", "-c"]
+RUNNERS = {"python": [sys.executable, "-c"], "sh": ["bash", "-euo", "pipefail", "-c"]}
 
 
 @pytest.fixture
@@ -19,16 +19,22 @@ def database_url():
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ("bash", "curl", "jq"))), reason="needs bash, curl and jq")
-@pytest.mark.parametrize("page", ["integration.md", "fhir.md"])
-def test_the_examples_run_as_printed(page, live_server, api, tmp_path):
+@pytest.mark.parametrize(
+    ("page", "languages"), [("integration.md", RUNNERS), ("fhir.md", RUNNERS), ("visits.md", ["sh"])]
+)
+def test_the_examples_run_as_printed(page, languages, live_server, api, tmp_path):
     (tmp_path / "lesion.jpg").write_bytes(picture())
     key = api().headers["Authorization"].removeprefix("Bearer ")
     environment = {"PATH": os.environ["PATH"], "LESIONWISE_URL": live_server, "LESIONWISE_KEY": key}
     text = (DOCS / page).read_text()
-    for language, command in (("python", [sys.executable, "-c"]), ("sh", SHELL)):
+    for language in languages:
         blocks = re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
         assert blocks
         ran = subprocess.run(
-            [*command, "\n".join(blocks)], cwd=tmp_path, env=environment, capture_output=True, text=True
+            [*RUNNERS[language], "\n".join(blocks)],
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            text=True,
         )
         assert ran.returncode == 0, ran.stdout + ran.stderr

@@ -84,6 +84,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_any_later_change_undoes_a_signature_until_the_next(api, subtests):
     client = api()
     for name, change in CHANGES.items():
