@@ -189,12 +189,15 @@ def middle_of(name: str, taken: Iterable[Pin] = ()) -> Pin:
         start, stop = max(map(min, spans)), min(map(max, spans))
         return [start + (stop - start) * step / 12 for step in range(1, 12)]
 
-    def is_well_inside(x: float, y: float) -> bool:
-        return all(figure.region_at((x + 2 * dx, y + dy)) is region for dx, dy in _NEAR)
+    def is_inside(x: float, y: float, margin: float) -> bool:
+        around = [(x + margin * dx, y + dy) for dx, dy in _NEAR]
+        is_near = all(contains(region.shape, point) for point in around)  # which is quicker to ask
+        return is_near and all(figure.region_at(point) is region for point in around)
 
     grid = list(product(steps(0), steps(1)))
     outwards = sorted(grid, key=partial(math.dist, grid[len(grid) // 2]))
     others = [sheet.point_of(pin) for pin in taken if pin.view is sheet.view]
-    outwards.sort(key=lambda point: any(math.dist(point, other) < _PIN_WIDTH for other in others))
-    x, y = next(point for point in outwards if is_well_inside(*point))
+    clear = [point for point in outwards if all(math.dist(point, other) >= _PIN_WIDTH for other in others)]
+    choices = ((clear, _PIN_WIDTH * 2 / 3), (clear, 2), (outwards, 2))
+    x, y = next(point for points, margin in choices for point in points if is_inside(*point, margin))
     return Pin(view=sheet.view, x=x / sheet.width, y=y / sheet.height)
