@@ -28,13 +28,14 @@ def curve(through: Shape) -> Shape:
     """A Catmull-Rom spline. A point given twice is a corner."""
     padded = [through[0], *through, through[-1]]
 
-    def between(a: float, b: float, c: float, d: float, t: float) -> float:
+    def between(four: Sequence[float], t: float) -> float:
+        a, b, c, d = four
         return b + t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a))) / 2
 
     pieces = (zip(*padded[at : at + 4], strict=True) for at in range(len(through) - 1))
     return [
         *(
-            (between(*xs, step / _STEPS), between(*ys, step / _STEPS))
+            (between(xs, step / _STEPS), between(ys, step / _STEPS))
             for xs, ys in pieces
             for step in range(_STEPS)
         ),

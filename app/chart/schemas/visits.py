@@ -165,7 +165,9 @@ class VisitView(_VisitBase):
     other_lesions: list[OtherLesion] = Field(description="The patient's lesions that are not in this visit.")
     follow_up_ids: list[UUID] = Field(description="The cases whose lesion has an earlier one.")
     planned_ids: list[UUID] = Field(description="The cases whose plan was made on what they now show.")
-    dischargeable_ids: list[UUID] = Field(description="Likely benign, placed, and still without a plan.")
+    dischargeable_ids: list[UUID] = Field(
+        description="Likely benign, placed, without a plan, and not recalled."
+    )
     gaps: list[Gap] = Field(description="What is unfinished in its cases.")
     signatures: list[SignatureView] = Field(description="Oldest first.")
     phone_link: PhoneLinkView | None

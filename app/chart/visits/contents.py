@@ -95,9 +95,15 @@ def is_planned(state: CaseState) -> bool:
 def can_discharge(state: CaseState, case: CaseView) -> bool:
     return (
         case.standing.code is StandingCode.LIKELY_BENIGN
-        and not (is_planned(state) or case.feared)
+        and not (is_planned(state) or case.feared or _was_recalled(state))
         and all(gap.code == "no_plan" for gap in gaps_in(state, case))
     )
+
+
+def _was_recalled(state: CaseState) -> bool:
+    """Such a lesion is watched for change, which the model does not judge."""
+    plans = [facts.plan for facts in state.evidence.timeline.cases[: state.evidence.position] if facts.plan]
+    return bool(plans and plans[-1].recall_on)
 
 
 def gaps_in(state: CaseState, case: CaseView) -> Iterator[Gap]:

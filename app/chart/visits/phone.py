@@ -87,8 +87,7 @@ def admit_phone(clinic: Clinic, *, token: str, uploading: bool = False) -> Phone
         raise _ended()
     with clinic.db.write() if uploading or not connected else clinic.db.read() as session:
         link = session.scalar(live.with_for_update())
-        author = link and session.get_one(Account, link.author_id)
-        if link is None or author is None or author.disabled_at:
+        if link is None or (author := session.get_one(Account, link.author_id)).disabled_at:
             raise _ended()
         if uploading and link.uploads >= MOST_UPLOADS:
             raise TooManyPhotos(f"One code takes {MOST_UPLOADS} photos. Scan a new one to go on.")

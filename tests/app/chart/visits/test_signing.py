@@ -137,6 +137,17 @@ def test_a_signed_visit_takes_a_photo_only_as_an_amendment(visit):
     assert visit.read()["status"] == "signed" and not visit.is_unfinished()
 
 
+def test_the_one_action_leaves_a_recalled_lesion_to_be_compared(visit):
+    recalled, discharged = visit.lesion(), visit.lesion()
+    visit.plan(recalled, "monitor", recall_on=in_days(0))
+    visit.discharge()
+    visit.sign()
+    later = Visiting(visit.client)
+    cases = [later.lesion(lesion_id=case["lesion"]["id"]) for case in (recalled, discharged)]
+    assert [case["standing"]["code"] for case in cases] == ["likely_benign"] * 2
+    assert later.read()["dischargeable_ids"] == [cases[1]["id"]]
+
+
 def test_a_follow_up_does_not_bring_back_the_visit_before_it(visit):
     case = visit.lesion()
     visit.plan(case, "monitor", recall_on=in_days(90))
