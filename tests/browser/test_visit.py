@@ -246,11 +246,25 @@ def test_photos_from_a_phone_appear_on_the_desktop(page_as, open_page, clinician
     expect(phone.get_by_text("This code has ended")).to_be_visible()
 
 
-def test_a_server_that_no_phone_can_reach_says_so(page_as):
+def test_a_visit_opened_for_the_wrong_patient_is_moved_and_discarded(page_as, clinician):
     page = page_as()
     page.goto("/visits/new")
     check_page(page)
     page.get_by_label("Identifier", exact=True).fill("B-2")
     press(page, "Start the visit")
+    page.get_by_role("link", name="Wrong patient?").click()
+    page.get_by_label("Find the patient").fill("A-17")
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Ada Byron").click()
+    expect(page.get_by_text("The visit has been moved")).to_be_visible()
+    page.goto("/visits")
+    page.get_by_role("link", name="Ada Byron").click()
+    press(page, "Discard the visit")
+    expect(page.get_by_text("Nothing needs you now")).to_be_visible()
+
+
+def test_a_server_that_no_phone_can_reach_says_so(page_as, clinician):
+    page = page_as()
+    page.goto(f"/visits/{Visiting(clinician).id}")
     press(page, "Use a phone")
     expect(page.get_by_role("dialog")).to_contain_text("A phone cannot reach this server")

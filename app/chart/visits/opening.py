@@ -34,6 +34,9 @@ def open_visit(clinic: Clinic, actor: Actor, *, whose: VisitPatient) -> VisitVie
         lock_lesions(session, None, [record])
         unsigned = visible_visits(actor).where(
             Visit.of(record.main),
+            # Or what the clinic adds would show to the practice or narrowed key that opened the visit.
+            Visit.practice_id.is_not_distinct_from(actor.practice_id),
+            (Visit.author_id == actor.id) | Visit.author.has(own_cases_only=False),
             Visit.created_at > now() - _RESUMED_WITHIN,
             ~exists().where(Signature.visit_id == Visit.id),
         )

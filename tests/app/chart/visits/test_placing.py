@@ -172,6 +172,12 @@ def test_opening_resumes_only_an_unsigned_visit_of_today(visit, clinic, api):
     assert Visiting(visit.client).id != visit.id
 
 
+@pytest.mark.parametrize("narrowed", [{"role": "referrer"}, {"own_cases_only": True}])
+def test_the_clinic_never_resumes_a_visit_that_an_outsider_reads(api, narrowed):
+    theirs = Visiting(api(**narrowed))
+    assert Visiting(api()).id != theirs.id == Visiting(theirs.client).id
+
+
 def test_a_visit_moves_to_the_right_patient_whole(visit):
     followed = visit.lesion()["lesion"]
     visit.sign(accept_gaps=True)

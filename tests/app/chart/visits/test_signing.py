@@ -1,3 +1,6 @@
+import re
+from copy import copy
+
 import pytest
 from sqlalchemy import select
 
@@ -159,6 +162,30 @@ def test_a_follow_up_does_not_bring_back_the_visit_before_it(visit):
 
 def test_nobody_signs_for_a_case_that_they_cannot_see(api):
     narrowed = Visiting(api(own_cases_only=True))
-    Visiting(api()).lesion("suspicious")
+    clinic = copy(narrowed)
+    clinic.client = api()
+    clinic.lesion("suspicious")
     assert narrowed.read()["cases"] == []
     assert narrowed.sign(note="Nothing found.").status_code == 403
+
+
+def test_a_referrer_is_offered_only_the_plans_that_are_theirs_to_make(api):
+    visit = Visiting(api("referrer"))
+    visit.lesion()
+    suspicious = visit.lesion("suspicious")
+    visit.discharge()
+    page = visit.client.get(f"/visits/{visit.id}/screen").text
+    offered = set(re.findall(r'name="action" value="(\w+)"', page))
+    assert offered <= {"refer_onward"} and "Likely benign" in page
+    visit.plan(suspicious, "refer_onward")
+    assert visit.sign().json()["status"] == "signed"
+
+
+def test_the_screen_offers_the_experts_advice_as_the_plan(visit):
+    case = visit.lesion("uncertain")
+    verdict = {"decision": "monitor", "within_days": 180}
+    answered = (
+        visit.client.post(f"/api/v1/cases/{case['id']}/verdicts", json=verdict).raise_for_status().json()
+    )
+    page = visit.client.get(f"/visits/{visit.id}/screen").text
+    assert f'name="recall_on" value="{answered["referral"]["verdict"]["due_on"]}"' in page
