@@ -1,6 +1,7 @@
 """A skin check on the visit's screen."""
 
 import re
+from base64 import b64encode
 
 import pytest
 from playwright.sync_api import expect
@@ -27,6 +28,11 @@ LESIONS = [
 COUNT_CLICKS = (
     "addEventListener('pointerdown', () => (sessionStorage.clicks = +(sessionStorage.clicks ?? 0) + 1))"
 )
+DROP_FILES = """(contents) => {
+  const dataTransfer = new DataTransfer();
+  for (const text of contents) dataTransfer.items.add(new File([Uint8Array.fromBase64(text)], "IMG.jpg"));
+  document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+}"""
 
 
 def files(*outcomes):
@@ -215,9 +221,7 @@ def test_a_follow_up_shows_its_baseline_and_waits_out_a_lost_connection(page_as,
     page.locator(".pin.earlier").tap()
     expect(page.get_by_alt_text("The lesion's baseline photo")).to_be_visible()
     page.route("**/photos", lambda route: route.abort(), times=1)
-    page.locator("#files").set_input_files(
-        [*files("suspicious"), {**files("retake")[0], "buffer": b"no photo"}]
-    )
+    page.evaluate(DROP_FILES, [b64encode(each).decode() for each in (picture_ending("suspicious"), b"text")])
     expect(page.locator("#uploads")).to_contain_text("has not arrived yet")
     expect(page.locator("#uploads")).to_contain_text("was not added")
     press(page, "Dismiss")
