@@ -14,7 +14,8 @@ PATIENCE_SECONDS = 120
 # With no name resolved and no proxy, Firefox's own services reach nobody. The server is named by its number.
 PREFERENCES = {"network.dns.disabled": True, "network.proxy.type": 0}
 FIND = """async (selector, text) => {
-# With no name resolved and no proxy, Firefox's own services reach nobody.
+  const until = Date.now() + 60000;
+  for (; Date.now() < until; await new Promise((wake) => setTimeout(wake, 50))) {
     const found = [...document.querySelectorAll(selector)].find((each) => each.textContent.includes(text));
     if (found && document.readyState === "complete") return found.scrollIntoView({block: "nearest"}), found;
   }
