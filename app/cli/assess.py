@@ -88,6 +88,6 @@ def _table_cells(result: FileResult) -> tuple[str | None, ...]:
     name = "".join(character if character.isprintable() else "?" for character in result.file)
     if (assessment := result.assessment) is None:
         return name, "Error", "", "", result.error
-    risk = f"{assessment.image.cancer_risk:.1%}" if assessment.image else ""
+    risk = "" if assessment.cancer_risk is None else f"{assessment.cancer_risk:.1%}"
     why = " ".join([assessment.summary, *(reason.message for reason in assessment.reasons)])
     return name, assessment.outcome.label, risk, "yes" if assessment.refer_to_expert else "no", why

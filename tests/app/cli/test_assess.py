@@ -4,6 +4,7 @@ import json
 import pytest
 
 from tests.samples import blank_picture, new_case, picture
+from tests.scripted import ScriptedAssessor, scripted_picture
 
 
 @pytest.fixture
@@ -57,3 +58,13 @@ def test_csv_and_table_formats(lesionwise, folder):
     assert (rows[2]["outcome"], rows[2]["cancer_risk"]) == ("retake", "")
     heading, _, empty, blank = lesionwise("assess", folder).lines
     assert heading.index("Outcome") == empty.index("Error") == blank.index("Retake")
+
+
+def test_the_table_shows_the_risk_that_decided(lesionwise, tmp_path, monkeypatch):
+    monkeypatch.setattr("app.platform.inference.files.Assessor", ScriptedAssessor)
+    (tmp_path / "a.jpg").write_bytes(scripted_picture(bcc=0.04))
+    (tmp_path / "table.csv").write_text("image_id,arborizing_telangiectasia,ulceration\na,1,1\n")
+    command = "assess", tmp_path / "a.jpg", "--metadata", tmp_path / "table.csv"
+    (row,) = csv.DictReader(lesionwise(*command, "--format", "csv").lines)
+    assert float(row["cancer_risk"]) > 0.05
+    assert f"{float(row['cancer_risk']):.1%}" in lesionwise(*command).lines[1]
