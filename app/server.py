@@ -44,6 +44,7 @@ from app.features.similar.indexing import INDEXING, keep_index
 from app.features.webhooks.delivering import DELIVERING, prune_deliveries
 from app.fhir import api as fhir_api
 from app.fhir.responses import operation_outcome
+from app.fhir.write_back.job import WRITING_BACK
 from app.http.failures import FailureHandler, Renderer
 from app.http.middleware import RequestMiddleware
 from app.http.problems import problem_response
@@ -135,7 +136,7 @@ ROUTERS = (
     ehr_launch.router,
     api_docs_pages.router,
 )
-JOBS = (ASSESSING, MAILING, DELIVERING, INDEXING)
+JOBS = (ASSESSING, MAILING, DELIVERING, WRITING_BACK, INDEXING)
 CHORES = (
     Chore(keep_index),
     Chore(clear_leftovers),

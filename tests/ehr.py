@@ -84,12 +84,12 @@ class Ehr:
         if self.client_keys:
             form["client_id"] = self.client_that_signed(form.pop("client_assertion", ""))
         if form["grant_type"] == "client_credentials":
-            self.tokens[token := str(uuid4())] = None
+            self.tokens[token := str(uuid4())] = ""
             return {"access_token": token, "token_type": "bearer"}
         claims = {"fhirUser": f"{self.fhir_url}/{self.user}", **self.claims}
         answer = self.provider.handle_token_request(urlencode(form), request.headers, claims).to_dict()
         context = self.contexts.pop(form["code"])
-        self.tokens[answer["access_token"]] = context["patient"]
+        self.tokens[answer["access_token"]] = f"Patient/{context['patient']}"
         return answer | context
 
     def client_that_signed(self, assertion):
@@ -103,12 +103,13 @@ class Ehr:
 
     async def guarded_fhir(self, request: Request, path: str):
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if token not in self.tokens or (self.tokens[token] and path != f"Patient/{self.tokens[token]}"):
+        allowed = token in self.tokens and path.startswith(self.tokens[token])
+        if not (allowed or path == "metadata"):
             return Response(status_code=401)
         return self.fhir(request, path, json.loads(await request.body() or "null"))
 
     def read_patient(self, _request, path, _body):
-        return self.patients[path.removeprefix("Patient/")]
+        return self.patients.get(path.removeprefix("Patient/")) or Response(status_code=404)
 
     def chart(self, app: str, patient: str):
         address = escape(f"{app}/ehr/launch?{self.launch_query(patient)}")

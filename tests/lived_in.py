@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from app.access.accounts.schemas import NewKey, NewUser
-from app.access.ehr.models import EhrCall
+from app.access.ehr.models import EhrCall, Launch
 from app.access.local.keys import create_key
 from app.access.local.users import create_user
 from app.access.smart.models import AccessToken
@@ -53,7 +53,10 @@ def live_in(clinic):
         browser.post("/login", data={"email": email, "password": password}, follow_redirects=False)
     hook = send("/webhooks", {"url": "http://127.0.0.1:9/hook"}).json()
     send(f"/webhooks/{hook['id']}", {"paused": True}, "PATCH")
-    ehr = send("/ehrs", {"name": "EHR", "fhir_url": "https://ehr.test/fhir", "client_id": "skin"}).json()
+    ehr = send(
+        "/ehrs",
+        {"name": "EHR", "fhir_url": "https://ehr.test/fhir", "client_id": "skin", "writes_back": True},
+    ).json()
     send(f"/ehrs/{ehr['id']}/links", {"ehr_user": "Practitioner/1", "user_id": str(user.id)})
     send("/identifier-systems", {"systems": ["urn:oid:1.2.3"]}, "PUT")
     send("/second-read", {"percent": 2.5}, "PUT")
@@ -90,6 +93,7 @@ def live_in(clinic):
     visit.sign(note=NOTE, accept_gaps=True).raise_for_status()
     visit.drop(amend=True)
     send(f"/visits/{visit.id}/phone-link")
+    send(f"/ehrs/{ehr['id']}", ehr["settings"] | {"name": "EHR", "writes_back": False}, "PUT")
     results = {"file": ("results.csv", f"Ref,Diagnosis\nÅ-17,{NOTE.split(',')[0]}")}
     choices = {"columns": '{"Ref": "patient_identifier"}'}
     send("/histology/import?keep_unmatched=true", files=results, data=choices)
@@ -111,6 +115,8 @@ def live_in(clinic):
         session.add(RunningImport(created_by_id=user.id, done=1, total=2))
         session.add(HeatMap(image_id=UUID(reviewed["images"][0]["id"]), model_version="other", png=b"\0\xff"))
         session.add(Leftover())
+        launched = {"ehr_id": UUID(ehr["id"]), "user_id": user.id, "visit_id": UUID(visit.id)}
+        session.add(Launch(**launched, ehr_patient_id="7"))
         session.add(EhrCall(ehr_id=UUID(ehr["id"]), jti_hash="a", expires_at=now()))
         session.add(AccessToken(client_id=key.id, jti_hash="a", token_hash="b", scope="", expires_at=now()))
     return key.token

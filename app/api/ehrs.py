@@ -1,16 +1,20 @@
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import Response
+from fastapi import Query, Response
 
 from app.access.ehr import links, registry
 from app.access.ehr.schemas import EhrView, NewEhr, NewLink
 from app.chart import own_systems
 from app.chart.own_systems import OwnSystems, OwnSystemsView
+from app.features.ehr import write_backs
+from app.features.ehr.opening import return_to_visit
+from app.features.ehr.write_backs import WriteBackFilter, WriteBackView
 from app.http.dependencies import ThisClinic
-from app.http.permissions import PUBLIC, Admin
+from app.http.permissions import PUBLIC, Admin, Clinician
 from app.http.routing import api_router
 from app.http.urls import EHR_KEYS_PATH
+from app.platform.storage.paging import Page
 
 router = api_router("EHRs")
 keys_router = api_router("EHRs", prefix="")
@@ -50,6 +54,26 @@ def link_ehr_user(clinic: ThisClinic, actor: Admin, ehr_id: UUID, new: NewLink) 
 def unlink_ehr_user(clinic: ThisClinic, actor: Admin, ehr_id: UUID, link_id: UUID) -> EhrView:
     """Remove a link, and end the user's logins."""
     return links.unlink_user(clinic, actor, ehr_id=ehr_id, link_id=link_id)
+
+
+@router.get("/ehrs/{ehr_id}/write-backs")
+def list_write_backs(
+    clinic: ThisClinic, _actor: Admin, ehr_id: UUID, where: Annotated[WriteBackFilter, Query()]
+) -> Page[WriteBackView]:
+    """The signed visits that it has been or will be sent, newest first."""
+    return write_backs.list_write_backs(clinic, ehr_id=ehr_id, where=where)
+
+
+@router.post("/ehrs/{ehr_id}/write-backs/retry", status_code=204)
+def retry_write_backs(clinic: ThisClinic, actor: Admin, ehr_id: UUID) -> None:
+    """Try now to send every letter that has not arrived."""
+    write_backs.retry_ehr(clinic, actor, ehr_id=ehr_id)
+
+
+@router.post("/visits/{visit_id}/confirm-patient", status_code=204)
+def confirm_patient_of_visit(clinic: ThisClinic, actor: Clinician, visit_id: UUID) -> None:
+    """Let a visit take photos again after the EHR that launched it has moved on to another patient."""
+    return_to_visit(clinic, actor, visit_id=visit_id)
 
 
 @router.get("/identifier-systems")

@@ -11,6 +11,8 @@ from app.fhir.subjects import assessed_media, device_of, identifiers_of, meta_of
 from app.fhir.terminology import CASE_STATUS, DECISION, LOINC, OUTCOME, PLAN, RESULT, STANDING
 
 PDF = "application/pdf"
+CONSULT_NOTE = concept(LOINC, "34758-3", "Dermatology Consult note")
+DISCLAIMER = "Decision support, not a cleared medical device."
 
 
 def reports(case: CaseView) -> list[Json]:
@@ -22,7 +24,7 @@ def reports(case: CaseView) -> list[Json]:
             identifier=identifiers_of(case),
             basedOn=[reference("ServiceRequest", referral.id) for referral in referrals_of(case)],
             status=case.signoff,
-            code=concept(LOINC, "34758-3", "Dermatology Consult note"),
+            code=CONSULT_NOTE,
             subject=subject_of(case),
             effectiveDateTime=case.created_at,
             issued=case.updated_at,
@@ -51,7 +53,7 @@ def _conclusion(case: CaseView) -> str:
     sentences += [reason.message for reason in standing.reasons]
     if case.histology and case.histology.diagnosis and not standing.diagnosis:
         sentences.append(f"Histology: {case.histology.diagnosis.label.lower()}.")
-    return " ".join([*sentences, "Decision support, not a cleared medical device."])
+    return " ".join([*sentences, DISCLAIMER])
 
 
 def _conclusion_codes(case: CaseView) -> Iterator[Json]:

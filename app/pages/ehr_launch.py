@@ -1,4 +1,6 @@
-"""A launch from an EHR's chart: there and back, a first login if one is needed, and on to the patient."""
+"""A launch from an EHR's chart: there and back, a first login if one is needed, and on to the visit."""
+
+from uuid import UUID
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
@@ -10,11 +12,12 @@ from app.access.ehr.schemas import NewLink
 from app.access.local import logins
 from app.chart.patients.identity import PROFILE_MISMATCH
 from app.features.ehr.arrival import Arrival, asking_ehr, launch_expired
-from app.features.ehr.opening import open_chart
+from app.features.ehr.opening import leave_patient, open_chart, return_to_visit
+from app.features.ehr.write_backs import retry_visit
 from app.http.dependencies import ThisClinic
 from app.http.framing import note_launch, remember_launch
 from app.http.logins import ThisCaller, keep_attempt, kept_attempt, set_login_cookies
-from app.http.permissions import PUBLIC, Clinician
+from app.http.permissions import PUBLIC, Clinician, Staff, identify
 from app.http.routing import page_router
 from app.http.urls import LAUNCH_CALLBACK_PATH, LAUNCH_PATH, public_url
 from app.pages.web.forms import FormFields
@@ -32,6 +35,8 @@ def start_launch(request: Request, clinic: ThisClinic, iss: str = "", launch: st
     if not (iss and launch):
         raise BadRequest("Open Lesionwise from a patient's chart in the EHR.", code="no_launch")
     ehr, attempt = launching_ehr(clinic, iss), LaunchRequest(iss)
+    if actor := identify(request):
+        leave_patient(clinic, actor)
     with asking_ehr():
         url = authorization_url(
             ehr, attempt, launch=launch, callback=public_url(request, LAUNCH_CALLBACK_PATH)
@@ -89,6 +94,16 @@ def open_after_all(request: Request, clinic: ThisClinic, actor: Clinician, form:
     return _open(request, clinic, actor, arrival)
 
 
+@router.post("/visits/{visit_id}/ehr/return", status_code=204)
+def confirm_patient(clinic: ThisClinic, actor: Clinician, visit_id: UUID) -> None:
+    return_to_visit(clinic, actor, visit_id=visit_id)
+
+
+@router.post("/visits/{visit_id}/ehr/retry", status_code=204)
+def send_letter_again(clinic: ThisClinic, actor: Staff, visit_id: UUID) -> None:
+    retry_visit(clinic, actor, visit_id=visit_id)
+
+
 def _actor_of(clinic: Clinic, token: str) -> Actor:
     if (actor := logins.actor_for_login(clinic, token=token)) is None:
         raise launch_expired()
@@ -110,5 +125,7 @@ def _open(request: Request, clinic: Clinic, actor: Actor, arrival: Arrival) -> R
     return redirect(
         request,
         path,
-        flash="The EHR gives only part of the birth date. Enter it here." if arrival.lacks_age else None,
+        flash="The EHR gives only part of the birth date. Enter it in the patient's record."
+        if arrival.lacks_age
+        else None,
     )

@@ -8,11 +8,13 @@ from app.access.ehr import links, registry
 from app.access.ehr.schemas import LAUNCH_SCOPE, NewEhr, NewLink
 from app.access.local.users import list_users
 from app.chart.own_systems import OwnSystems, name_own_systems, read_own_systems
+from app.features.ehr import write_backs
+from app.features.ehr.write_backs import WriteBackFilter
 from app.http.dependencies import ThisClinic
 from app.http.permissions import Admin
 from app.http.routing import page_router
 from app.http.urls import CDS_PATH, EHR_KEYS_PATH, LAUNCH_CALLBACK_PATH, LAUNCH_PATH, public_url
-from app.pages.web.forms import Fields, FormFields
+from app.pages.web.forms import Fields, FormFields, QueryFields
 from app.pages.web.responses import redirect, render
 
 router = page_router()
@@ -25,6 +27,7 @@ def ehrs_page(request: Request, clinic: ThisClinic, actor: Admin) -> Response:
         request,
         "ehr/list.html",
         ehrs=registry.list_ehrs(clinic),
+        undelivered=write_backs.count_undelivered(clinic),
         own=read_own_systems(clinic, actor),
         addresses=_addresses(request),
         launch_scope=LAUNCH_SCOPE,
@@ -44,12 +47,17 @@ def name_systems(request: Request, clinic: ThisClinic, actor: Admin, form: FormF
 
 
 @router.get(EHRS + "/{ehr_id}")
-def ehr_page(request: Request, clinic: ThisClinic, _actor: Admin, ehr_id: UUID) -> Response:
+def ehr_page(
+    request: Request, clinic: ThisClinic, _actor: Admin, ehr_id: UUID, query: QueryFields
+) -> Response:
     keys = ("Key set (JWKS URL)", public_url(request, EHR_KEYS_PATH.format(ehr_id=ehr_id)))
     return render(
         request,
         "ehr/ehr.html",
         ehr=registry.read_ehr(clinic, ehr_id=ehr_id),
+        letters=write_backs.list_write_backs(
+            clinic, ehr_id=ehr_id, where=query.parse(WriteBackFilter, undelivered=True)
+        ),
         users=[
             (user.id, f"{user.name} ({user.email})") for user in list_users(clinic) if not user.disabled_at
         ],
@@ -69,6 +77,12 @@ def change_ehr(
 def disconnect_ehr(request: Request, clinic: ThisClinic, actor: Admin, ehr_id: UUID) -> Response:
     registry.disconnect_ehr(clinic, actor, ehr_id=ehr_id)
     return redirect(request, EHRS, flash="The EHR is disconnected.")
+
+
+@router.post(EHRS + "/{ehr_id}/retry")
+def retry_letters(request: Request, clinic: ThisClinic, actor: Admin, ehr_id: UUID) -> Response:
+    write_backs.retry_ehr(clinic, actor, ehr_id=ehr_id)
+    return redirect(request, f"{EHRS}/{ehr_id}", flash="They are being sent again.")
 
 
 @router.post(EHRS + "/{ehr_id}/links")

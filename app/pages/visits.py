@@ -13,6 +13,7 @@ from app.chart.patients.search import search_patients
 from app.chart.schemas.patients import PatientSearch
 from app.chart.schemas.visits import VisitFilter, VisitPatient, VisitView
 from app.chart.visits import opening, reading
+from app.features.ehr.opening import VisitInEhr, visit_in_ehr
 from app.http.dependencies import ThisClinic
 from app.http.permissions import PUBLIC, Clinician, SearchingClinician
 from app.http.routing import page_router
@@ -97,7 +98,8 @@ def visit_page(
     zone: ZoneOfBrowser,
 ) -> Response:
     visit = reading.read_visit(clinic, actor, visit_id=visit_id)
-    return _draw(request, "visits/visit.html", visit, query.parse(_Selection), datetime.now(zone))
+    ehr = visit_in_ehr(clinic, actor, visit)
+    return _draw(request, "visits/visit.html", visit, ehr, query.parse(_Selection), datetime.now(zone))
 
 
 @router.get("/visits/{visit_id}/screen")
@@ -111,10 +113,16 @@ def visit_screen(
 ) -> Response:
     """Polled. While the screen would be as it is, nothing is sent and so nothing is audited."""
     visit, selection = reading.unaudited_visit(clinic, actor, visit_id=visit_id), query.parse(_Selection)
-    if query.text("revision") == _revision(visit):
+    ehr = visit_in_ehr(clinic, actor, visit)
+    if query.text("revision") == _revision(visit, ehr):
         return Response(status_code=204)
     return _draw(
-        request, "visits/screen.html", reading.audited(clinic, actor, visit), selection, datetime.now(zone)
+        request,
+        "visits/screen.html",
+        reading.audited(clinic, actor, visit),
+        ehr,
+        selection,
+        datetime.now(zone),
     )
 
 
@@ -125,7 +133,7 @@ def phone_page(request: Request) -> Response:
 
 
 def _draw(
-    request: Request, template: str, visit: VisitView, selection: _Selection, now: datetime
+    request: Request, template: str, visit: VisitView, ehr: VisitInEhr, selection: _Selection, now: datetime
 ) -> Response:
     chosen = (photo for photo in visit.tray if photo.id == selection.photo)
     # An overview waits for its lesion, so the photos that make lesions come first.
@@ -135,7 +143,8 @@ def _draw(
         request,
         template,
         visit=visit,
-        revision=_revision(visit),
+        ehr=ehr,
+        revision=_revision(visit, ehr),
         photo=next(chosen, first),
         open_case=case,
         earlier=next((lesion for lesion in visit.other_lesions if lesion.id == selection.lesion), None),
@@ -148,5 +157,5 @@ def _draw(
     )
 
 
-def _revision(visit: VisitView) -> str:
-    return hashlib.sha256(visit.model_dump_json().encode()).hexdigest()[:16]
+def _revision(visit: VisitView, ehr: VisitInEhr) -> str:
+    return hashlib.sha256(f"{visit.model_dump_json()}{ehr}".encode()).hexdigest()[:16]

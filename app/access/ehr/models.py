@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.access.accounts.models import Account, User
@@ -45,3 +45,17 @@ class EhrCall(Record):
     ehr_id: Mapped[UUID] = mapped_column(ForeignKey("ehrs.id"))
     jti_hash: Mapped[str]
     expires_at: Mapped[datetime] = mapped_column(index=True)
+
+
+class Launch(Record):
+    """A visit as it was opened from the EHR's chart."""
+
+    __tablename__ = "ehr_launches"
+    __table_args__ = (Index(None, "user_id", "left_at"),)
+
+    ehr_id: Mapped[UUID] = mapped_column(ForeignKey("ehrs.id"))
+    user_id: Mapped[UUID] = mapped_column(ForeignKey("accounts.id"))
+    visit_id: Mapped[UUID] = mapped_column(ForeignKey("visits.id", ondelete="CASCADE"), index=True)
+    ehr_patient_id: Mapped[str]
+    encounter_id: Mapped[str | None]
+    left_at: Mapped[datetime | None]  # when the EHR moved on

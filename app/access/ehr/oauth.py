@@ -5,7 +5,7 @@ import time
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import quote_plus, urlencode
 
@@ -54,8 +54,8 @@ def parsed(model: type[Model], answer: Answer) -> Model:
     try:
         return model.model_validate(answer.json())
     except ValidationError as error:
-        field = ".".join(map(str, error.errors()[0]["loc"]))
-        raise SendingFailed(f"The answer has no usable {field}.", answer.status) from None
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise SendingFailed(f"The answer has no usable {place}.", answer.status) from None
 
 
 def fetch(model: type[Model], url: str) -> Model:
@@ -108,12 +108,13 @@ class FhirServer:
     """Every request goes to the registered base, whatever address an answer or a caller names."""
 
     base: str
-    access_token: str
+    access_token: str = field(default="", repr=False)
 
     def request(
         self, method: str, path: str, resource: object = None, headers: Mapping[str, str] | None = None
     ) -> Answer:
-        sent = {"Accept": _FHIR_JSON, "Authorization": f"Bearer {self.access_token}", **(headers or {})}
+        sent = {"Accept": _FHIR_JSON, **(headers or {})}
         body = b"" if resource is None else json.dumps(resource).encode()
+        sent |= {"Authorization": f"Bearer {self.access_token}"} if self.access_token else {}
         sent |= {"Content-Type": _FHIR_JSON} if body else {}
         return send(method, f"{self.base}/{path}", sent, body, limit=_MAX_RESOURCE_BYTES)

@@ -13,6 +13,7 @@ from app.access.ehr.models import Ehr
 from app.access.ehr.schemas import Authentication, EhrSettings, EhrView, NewEhr
 from app.platform.clinic import Clinic
 from app.platform.errors import Conflict, Invalid, NotFound
+from app.platform.outbox.models import WriteBackTarget
 from app.platform.storage.tables import now
 
 MAX_EHRS = 8
@@ -51,6 +52,7 @@ def disconnect_ehr(clinic: Clinic, actor: Actor, *, ehr_id: UUID) -> EhrView:
     with clinic.db.write() as session:
         ehr = find_ehr(session, ehr_id)
         ehr.disabled_at, ehr.client_secret, ehr.private_keys, ehr.links = now(), None, {}, []
+        _set_write_back(session, ehr, enabled=False)
         audit(session, actor, "ehr.disconnected", subject_id=ehr.id)
         return EhrView.model_validate(ehr)
 
@@ -104,3 +106,10 @@ def _apply(session: Session, ehr: Ehr, new: NewEhr) -> None:
     ehr.name, ehr.client_secret = new.name, secret if new.authentication is Authentication.SECRET else None
     ehr.settings = EhrSettings(**new.model_dump(include=set(EhrSettings.model_fields)))
     session.add(ehr)
+    _set_write_back(session, ehr, enabled=new.writes_back)
+
+
+def _set_write_back(session: Session, ehr: Ehr, *, enabled: bool) -> None:
+    target = session.get(WriteBackTarget, ehr.id) or WriteBackTarget(id=ehr.id)
+    target.enabled = enabled
+    session.add(target)

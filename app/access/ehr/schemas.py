@@ -1,8 +1,10 @@
 from datetime import datetime
 from enum import StrEnum
+from functools import cache
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 from uuid import UUID
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field, HttpUrl, StringConstraints, model_validator
 
@@ -12,11 +14,8 @@ from app.platform.outbound.targets import SecureUrl
 from app.platform.schemas import Label, View
 from ml.schemas.presentation import InputModel
 
+_ZONES = cache(available_timezones)
 LAUNCH_SCOPE = "launch openid fhirUser patient/Patient.read"
-WRITING_SCOPE = (
-    "system/Patient.read system/DocumentReference.read system/DocumentReference.write "
-    "system/DiagnosticReport.read system/DiagnosticReport.write"
-)
 
 
 def _base(url: str) -> str:
@@ -35,6 +34,12 @@ def _origin(url: str) -> str:
     ):
         raise ValueError("Give only the scheme, host and port, such as https://ehr.example.org.")
     return f"{parts.scheme}://{parts.netloc}"
+
+
+def _zone(name: str) -> str:
+    if name != "UTC" and name not in _ZONES():
+        raise ValueError("There is no such time zone. Use a name like Europe/Madrid.")
+    return name
 
 
 def relative_user(named: str) -> str:
@@ -64,7 +69,8 @@ class EhrSettings(InputModel):
     )
     client_id: Label = Field(description="What the EHR calls Lesionwise.")
     authentication: Authentication = Field(
-        Authentication.PUBLIC, description="At a launch. With `key`, give the EHR the `key_set_url`."
+        Authentication.PUBLIC,
+        description="At a launch. With `key`, give the EHR `/.well-known/ehrs/{id}/jwks.json`.",
     )
     scope: Scope = Field(LAUNCH_SCOPE, description="Asked for at a launch.")
     frame_origins: list[Annotated[SecureUrl, AfterValidator(_origin)]] = Field(
@@ -73,6 +79,16 @@ class EhrSettings(InputModel):
     cds_issuer: Label | None = Field(None, description="The `iss` of its CDS Hooks calls, if not `fhir_url`.")
     cds_jwks_url: SecureUrl | None = Field(None, description="The keys that sign those calls.")
     cds_jwks: KeySet | None = None
+    writes_back: bool = Field(
+        False, description="Send it the letter of each visit that is signed from now on."
+    )
+    backend_client_id: Label | None = Field(None, description="For writing back, if not `client_id`.")
+    backend_scope: Scope | None = Field(
+        None, description="By default, what its CapabilityStatement calls for."
+    )
+    time_zone: Annotated[str, AfterValidator(_zone)] = Field(
+        "UTC", description="Of the times in those letters."
+    )
 
     @model_validator(mode="after")
     def _one_source_of_keys(self) -> Self:

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access.accounts.actor import Actor
+from app.access.ehr.context import refuse_if_moved_on
 from app.chart.cases.intake import assess_new
 from app.chart.cases.photos import storing_image
 from app.chart.models import Case, CaseImage, Lesion, TrayPhoto, Visit
@@ -54,6 +55,8 @@ def add_photo(
         )
         with clinic.db.write() as session:
             visit = lock_visit(session, actor, visit_id, patient_id=patient_id)
+            if not leaving:
+                refuse_if_moved_on(session, visit_id)
             _check_room(contents := Contents.load(session, visit, ()), amend=amend)
             _refuse_if_placed(session, visit, stored.sha256, but=leaving)
             photo = next((each for each in contents.photos if each.sha256 == stored.sha256), None)

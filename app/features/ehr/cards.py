@@ -8,9 +8,11 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import or_
 
 from app.access.accounts.actor import Actor
-from app.access.ehr.models import Ehr
+from app.access.ehr.context import leave
+from app.access.ehr.links import linked_user_id
+from app.access.ehr.models import Ehr, Launch
 from app.access.ehr.oauth import FHIR_ID, FhirServer
-from app.access.ehr.schemas import is_staff
+from app.access.ehr.schemas import is_staff, relative_user
 from app.chart.formatting import lesion_name
 from app.chart.models import Case, Patient
 from app.chart.patients.identity import named_record
@@ -32,7 +34,7 @@ Indicator = Literal["critical", "warning", "info"]
 
 
 class Context(BaseModel):
-    userId: str = Field("", max_length=500)
+    userId: str = Field("", pattern=r"^[ -~]{0,500}$")
     patientId: str = Field(pattern=FHIR_ID)
 
 
@@ -74,6 +76,7 @@ class Cards(BaseModel):
 def cards_for(clinic: Clinic, ehr: Ehr, call: PatientViewCall, *, launch_url: str) -> Cards:
     if not is_staff(call.context.userId):
         return Cards(cards=[])
+    _note_context(clinic, ehr, call.context)
     theirs, actor, today = _patient_of(ehr, call), Actor.model_validate(ehr), now().date()
     with clinic.db.read() as session:
         named = theirs.as_new(session, ehr.settings.fhir_url)
@@ -101,6 +104,13 @@ def cards_for(clinic: Clinic, ehr: Ehr, call: PatientViewCall, *, launch_url: st
         for indicator, summary, detail in _due(case, today)
     ]
     return Cards(cards=sorted(cards, key=lambda card: ("critical", "warning", "info").index(card.indicator)))
+
+
+def _note_context(clinic: Clinic, ehr: Ehr, context: Context) -> None:
+    """The call says that the user has opened a chart, which a launch would say only later, if ever."""
+    with clinic.db.write() as session:
+        if user_id := linked_user_id(session, ehr.id, relative_user(context.userId)):
+            leave(session, user_id, (Launch.ehr_id == ehr.id) & (Launch.ehr_patient_id == context.patientId))
 
 
 def _patient_of(ehr: Ehr, call: PatientViewCall) -> EhrPatient:

@@ -8,7 +8,15 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.platform.jobs.job import start_after_commit
-from app.platform.outbox.models import Delivery, DeliveryStatus, Outgoing, Webhook
+from app.platform.outbox.models import (
+    Delivery,
+    DeliveryStatus,
+    EventType,
+    Outgoing,
+    Webhook,
+    WriteBack,
+    WriteBackTarget,
+)
 from app.platform.storage.tables import now
 
 # A second server may be deleting the webhook, and that must not fail the upload.
@@ -26,6 +34,18 @@ def publish(session: Session, events: Sequence[Event]) -> None:
         for event in events:
             if event.type in wanted:
                 add_delivery(session, webhook_id, event)
+    for event in events:
+        if event.type == EventType.VISIT_SIGNED:
+            _add_write_backs(session, **event.ids)
+
+
+def _add_write_backs(session: Session, *, visit_id: UUID, signature_id: UUID) -> None:
+    for ehr_id in session.scalars(select(WriteBackTarget.id).filter_by(enabled=True)).all():
+        row = session.scalar(select(WriteBack).filter_by(ehr_id=ehr_id, visit_id=visit_id).with_for_update())
+        row = row or WriteBack(ehr_id=ehr_id, visit_id=visit_id, charts=[], created=[])
+        row.signature_id, row.attempts = signature_id, []
+        make_due(session, row)
+        session.add(row)
 
 
 def add_delivery(session: Session, webhook_id: UUID, event: Event) -> Delivery:

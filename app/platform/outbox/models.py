@@ -3,7 +3,7 @@ from enum import StrEnum
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.platform.jobs.job import Leased
@@ -64,3 +64,30 @@ class Delivery(Outgoing):
     case_id: Mapped[UUID | None] = mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)
     type: Mapped[str]
     data: Mapped[dict[str, str]] = mapped_column(JSON)
+
+
+class WriteBackTarget(Leased):
+    """An EHR, by its id, that has been set to take the letters of signed visits."""
+
+    __tablename__ = "write_back_targets"
+
+    enabled: Mapped[bool]
+
+
+class WriteBack(Outgoing):
+    """One visit for one EHR. Each signature makes it due again."""
+
+    __tablename__ = "write_backs"
+    __table_args__ = (
+        UniqueConstraint("visit_id", "ehr_id"),
+        Index(None, "ehr_id", "created_at", "id"),
+        Index(None, "status", "ehr_id"),
+        Index(None, "ehr_id", "next_attempt_at"),
+    )
+
+    ehr_id: Mapped[UUID] = mapped_column(ForeignKey("write_back_targets.id"))
+    visit_id: Mapped[UUID] = mapped_column(ForeignKey("visits.id", ondelete="CASCADE"))
+    signature_id: Mapped[UUID]
+    charts: Mapped[list[str]] = mapped_column(JSON)  # the EHR's ids of the patients whom it was sent for
+    created: Mapped[list[str]] = mapped_column(JSON)  # such as "DocumentReference/7"
+    in_doubt: Mapped[str | None]  # the type of a resource that was sent, with no answer yet

@@ -20,11 +20,12 @@ def database_url():
 
 @pytest.mark.skipif(not all(map(shutil.which, ("bash", "curl", "jq"))), reason="needs bash, curl and jq")
 @pytest.mark.parametrize(
-    ("page", "languages"), [("integration.md", RUNNERS), ("fhir.md", RUNNERS), ("visits.md", ["sh"])]
+    ("page", "languages"),
+    [("integration.md", RUNNERS), ("fhir.md", RUNNERS), ("visits.md", ["sh"]), ("ehr.md", ["sh"])],
 )
 def test_the_examples_run_as_printed(page, languages, live_server, api, tmp_path):
     (tmp_path / "lesion.jpg").write_bytes(picture())
-    key = api().headers["Authorization"].removeprefix("Bearer ")
+    key = api("admin" if page == "ehr.md" else "clinician").headers["Authorization"].removeprefix("Bearer ")
     environment = {"PATH": os.environ["PATH"], "LESIONWISE_URL": live_server, "LESIONWISE_KEY": key}
     text = (DOCS / page).read_text()
     for language in languages:

@@ -7,8 +7,9 @@ from jwkest.jws import JWS
 
 from app.platform.storage.tables import now
 from tests.app.fhir.checks import walk
+from tests.app.visiting import Visiting
 from tests.ehr import MRN
-from tests.samples import REFERRED, new_case
+from tests.samples import REFERRED, new_case, picture
 from tests.sso_provider import KEY
 
 SERVICE = "/cds-services/lesionwise"
@@ -103,7 +104,7 @@ def test_a_patient_who_cannot_be_told_never_looks_as_if_nothing_were_due(
     api, anonymous, ehr, image_ending, receiver
 ):
     new_case(api(), {"patient": ANN["patient"] | {"birth_date": "1990-03-04"}}, image_ending("suspicious"))
-    ehr.tokens["lent"], elsewhere = "ann", receiver()
+    ehr.tokens["lent"], elsewhere = "Patient/ann", receiver()
     lent = {"prefetch": {}, "fhirAuthorization": {"access_token": "lent"}}
     assert shown(call(anonymous, ehr, **lent, fhirServer=ehr.fhir_url))[0][1] == "needs a plan"
     for changes in (
@@ -117,3 +118,13 @@ def test_a_patient_who_cannot_be_told_never_looks_as_if_nothing_were_due(
     assert shown(call(anonymous, ehr)) == [
         ("warning", "Lesionwise has another name or birth date under this number")
     ]
+
+
+@SQLITE_ONLY
+def test_opening_another_chart_closes_the_launched_visit_to_photos(api, anonymous, ehr, make_user):
+    ehr.link(api("admin"), make_user())
+    ehr.launch(anonymous)
+    visit = Visiting(api(), "7", issuer=MRN)
+    for patient, status in (("ann", 201), ("bob", 409)):
+        call(anonymous, ehr, patient)
+        assert visit.upload(picture()).status_code == status

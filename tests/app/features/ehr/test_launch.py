@@ -4,8 +4,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from app.http.cookies import CSRF_COOKIE
+from tests.app.visiting import Visiting
 from tests.ehr import MRN, running_ehr
-from tests.samples import PASSWORD, new_case
+from tests.samples import PASSWORD, new_case, picture
 
 SQLITE_ONLY = pytest.mark.parametrize("database_url", [None])
 
@@ -22,7 +23,7 @@ def logged_in_as(browser):
 
 def opened_patient(browser, response):
     assert response.status_code == 303, response.text
-    return browser.get("/api/v1" + response.headers["Location"]).json()
+    return browser.get("/api/v1" + response.headers["Location"]).json()["patient"]
 
 
 def send_form(browser, path, page, **fields):
@@ -143,3 +144,23 @@ def test_only_registered_origins_may_frame_and_only_after_a_launch(api, anonymou
         assert admin.post("/api/v1/ehrs", json=new).status_code == 422
     admin.delete(f"/api/v1/ehrs/{ehr.id}")
     assert ancestors() == "'none'"
+
+
+def test_once_the_ehr_has_moved_on_the_last_visit_takes_no_photo_until_its_patient_is_confirmed(
+    api, anonymous, ehr, doctor
+):
+    def takes_a_photo():
+        return ann.upload(picture()).json().get("code") != "ehr_moved_on"
+
+    ehr.launch(anonymous)
+    ann = Visiting(api(), "7", issuer=MRN)
+    assert takes_a_photo()
+    ehr.way_back(anonymous, "bob")  # it never completes
+    assert not takes_a_photo()
+    assert "has moved on" in anonymous.get(f"/visits/{ann.id}").text
+    ehr.launch(anonymous)
+    assert takes_a_photo()
+    ehr.launch(TestClient(anonymous.app, follow_redirects=False), "bob")  # in another browser
+    assert not takes_a_photo()
+    ann.client.post(f"{ann.path}/confirm-patient")
+    assert takes_a_photo()

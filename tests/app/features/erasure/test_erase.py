@@ -31,7 +31,7 @@ HOLD_NO_PATIENT = """
     access_tokens accounts audit_events batches bundles column_choices ehr_calls ehr_links ehrs emails
     erasure_leftovers known_browsers letterheads logins mailroom model_choices notice_preferences
     own_systems password_guesses password_links pending_rebuilds practices queue_settings running_imports
-    saved_phrases second_read_shares similarity_indexes training_bases webhooks
+    saved_phrases second_read_shares similarity_indexes training_bases webhooks write_back_targets
 """
 
 

@@ -1,0 +1,1 @@
+"""Writing each signed visit to the EHRs that take it."""
