@@ -75,7 +75,9 @@ class Drift(View):
 
 class SecondReads(View):
     percent: float = Field(description="The share now being picked.")
-    escalated: Share = Field(description="Of those answered in the period: biopsy, or see in person.")
+    escalated: Share = Field(
+        description="Of those answered in the period: biopsy, excise, treat or see in person."
+    )
 
 
 class Dashboard(View):

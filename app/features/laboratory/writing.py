@@ -24,6 +24,7 @@ from app.features.laboratory.records import Records, in_parts
 from app.features.laboratory.schemas import Effect, ImportOptions, Progress
 from app.features.laboratory.wordings import question_digest
 from app.platform.clinic import Clinic
+from app.platform.outbox.alerts import AlertKind, raise_alert
 from app.platform.storage.tables import now
 
 _WRITTEN_AT_A_TIME = 200  # every other change waits for these
@@ -157,6 +158,8 @@ class Writer:
                 if step.entry.mismatch != _ERASED and (case is None or case.id in present)
             ]
             self._insert(session, rows)
+            if any(row.get("gravity") in (Gravity.CANCER, Gravity.MAY_BE_CANCER) for row in rows):
+                raise_alert(session, AlertKind.UNMATCHED_CANCER, None)
 
     def _known(self, step: Step, decision: Decision) -> dict[str, object]:
         return self._row(

@@ -21,6 +21,8 @@ def audience_of(session: Session, alert: Alert, users: Sequence[User]) -> Sequen
     match alert.kind:
         case AlertKind.DAILY:
             return users
+        case AlertKind.UNMATCHED_CANCER:
+            return [user for user in users if user.role is not Role.REFERRER]
         case AlertKind.ANSWER | AlertKind.RETAKE:
             return _carers(session, alert, users)
         case AlertKind.CANCER:

@@ -48,7 +48,9 @@ def raise_timed_alerts(clinic: Clinic) -> None:
                 raise_alert(session, kind, case_id)
         local = now().astimezone(ZoneInfo(load_queue_rules(session).time_zone))
         morning = local.replace(hour=DAILY_HOUR, minute=0, second=0, microsecond=0)
-        sent = select(Alert.id).where(Alert.case_id.is_(None), Alert.created_at >= morning)
+        sent = select(Alert.id).where(
+            Alert.case_id.is_(None), Alert.kind == AlertKind.DAILY, Alert.created_at >= morning
+        )
         if local >= morning and not session.scalar(sent):
             raise_alert(session, AlertKind.DAILY, None)
 

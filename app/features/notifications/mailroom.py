@@ -41,7 +41,7 @@ def pass_on_alerts(clinic: Clinic) -> bool:
             for user in audience_of(session, alert, users):
                 channel = chosen.get(user.id, Preferences()).channels.get(alert.kind, Channel.EMAIL)
                 counts = daily.get(user.id, "") if alert.kind is AlertKind.DAILY else ""
-                if channel is Channel.OFF or not (alert.case_id or counts):
+                if channel is Channel.OFF or (alert.kind is AlertKind.DAILY and not counts):
                     continue
                 email = (
                     email_for_notices(session, user.id) if sends_email and channel is Channel.EMAIL else None

@@ -11,10 +11,17 @@ class Topic(NamedTuple):
     title: str  # where a user chooses what they get
     text: str
     role: Role = Role.REFERRER  # the lowest that gets it
+    page: str = "/home"  # if it is about no one case
 
 
 TOPICS = {
     AlertKind.CANCER: Topic("Cancer on histology", "A laboratory result needs your attention today."),
+    AlertKind.UNMATCHED_CANCER: Topic(
+        "An unmatched result may be a cancer",
+        "A laboratory result has no case, and needs a person today.",
+        Role.CLINICIAN,
+        "/histology/unmatched",
+    ),
     AlertKind.ESCALATED: Topic(
         "An urgent case is overdue", "An urgent case has had no answer in time.", Role.ADMIN
     ),
@@ -41,7 +48,7 @@ def text_of(notice: Notice) -> str:
 
 def path_of(notice: Notice, actor: Actor) -> str:
     if notice.case_id is None:
-        return "/home"
+        return TOPICS[notice.kind].page
     if TOPICS[notice.kind].role is Role.REFERRER:
         return f"/cases/{notice.case_id}"
     # Urgency follows from the model's result, so a blind reviewer is not told which case is meant.

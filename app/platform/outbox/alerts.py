@@ -12,6 +12,7 @@ from app.platform.storage.tables import Record
 
 class AlertKind(StrEnum):
     CANCER = "cancer"
+    UNMATCHED_CANCER = "unmatched_cancer"
     ESCALATED = "escalated"
     URGENT = "urgent"
     OVERDUE = "overdue"

@@ -86,6 +86,15 @@ def test_with_no_server_the_bell_rings_and_is_ones_own(clinic, browser_client, a
     assert admin.get("/api/v1/emails").json()["items"] == []
 
 
+def test_an_unmatched_cancer_is_as_loud_as_any_other(clinic, browser_client, api):
+    clinician = browser_client()
+    for diagnosis in ("nevus", "melanoma", "melanoma"):  # the last is the same file again
+        table = {"file": ("results.csv", f"mrn,diagnosis\nA-1,{diagnosis}")}
+        api().post("/api/v1/histology/import?keep_unmatched=true", files=table).raise_for_status()
+    deliver(clinic)
+    assert notices(clinician) == [("unmatched_cancer", "/histology/unmatched")]
+
+
 def test_a_blind_reviewer_is_not_told_which_case_is_urgent(clinic, browser_client, api):
     expert = browser_client("reviewer")
     expert.put("/api/v1/queue/preferences", json={"blind": True}).raise_for_status()
