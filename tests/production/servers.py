@@ -17,7 +17,9 @@ from uuid import UUID, uuid4
 
 import httpx2
 from sqlalchemy import select
+from sqlalchemy.orm import selectinload
 
+from app.chart.loading import FACTS
 from app.chart.models import Case
 from tests.receivers import eventually
 from tests.samples import picture, post_case
@@ -134,7 +136,7 @@ def uploading(server, key, *, uploaders, each=None):
 def whole_cases(clinic):
     """The name of every stored case, each checked to have its assessment and its very image."""
     with clinic.db.read() as session:
-        cases = session.scalars(select(Case)).all()
+        cases = session.scalars(select(Case).options(*map(selectinload, FACTS))).all()
         for case in cases:
             [image], [_] = case.images, case.assessments
             assert clinic.images.get(image.id) == image_of(case.external_id)
