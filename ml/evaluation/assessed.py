@@ -20,12 +20,11 @@ from ml.serving.cores import CORES
 from ml.serving.emcd import Floats
 from ml.serving.figures import Share
 from ml.tables.labelled import LabelledImage
-from ml.training.datasets import labels_of, photo_of
+from ml.training.datasets import MIN_CLASSED_SHARE, labels_of, photo_of
 from ml.vocabulary import CANCER_COLUMNS, DIAGNOSES
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
-_MIN_CLASSED_SHARE = 0.9
 
 
 def on_every_core(work: Callable[[Item], Done], items: Sequence[Item], title: str) -> list[Done]:
@@ -74,7 +73,7 @@ class Assessed:
     def classed(self) -> Self:
         """The scored images of a known class. Empty if many are known only to be benign."""
         has_class = self.scored.labels >= 0
-        return self.scored.where(has_class & (has_class.sum() >= _MIN_CLASSED_SHARE * len(has_class)))
+        return self.scored.where(has_class & (has_class.sum() >= MIN_CLASSED_SHARE * len(has_class)))
 
     @cached_property
     def probabilities(self) -> Floats:

@@ -18,7 +18,7 @@ from ml.training.bcc.cohorts import bcc_and_benign, is_bcc
 from ml.training.datasets import DataError, Datasets, photo_of, read_photo
 from ml.vocabulary import DIAGNOSES, Diagnosis
 
-STABILITY_IMAGES, UNUSABLE_IMAGES = 500, 50
+STABILITY_IMAGES, UNUSABLE_IMAGES = 250, 50
 UNKNOWN = "unknown"
 _RISK_BANDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9)
 _AGE_BANDS = {18: "0 to 17", 40: "18 to 39", 60: "40 to 59", 75: "60 to 74", 200: "75 and over"}

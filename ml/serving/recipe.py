@@ -73,7 +73,7 @@ class SecondEncoder(Settings):
         pool_after=5,
         int8_share=0.03,
     )
-    heads: HeadsRecipe = HeadsRecipe(views=1, max_images=5000, steps=600, label_weight=0.3)
+    heads: HeadsRecipe = HeadsRecipe(views=1, max_images=2500, steps=600, label_weight=0.3)
 
 
 class Recipe(Settings):

@@ -16,13 +16,13 @@ from ml.serving.image_model import dermoscopy_logit
 from ml.serving.network import ImageNetwork, Output
 from ml.serving.orientation import standard_way_round
 from ml.tables.labelled import LabelledImage
-from ml.training.datasets import DataError, labels_of, photo_of, possible_classes_of
+from ml.training.datasets import MIN_CLASSED_SHARE, DataError, labels_of, photo_of, possible_classes_of
 from ml.vocabulary import CANCER_COLUMNS, CANCERS, DIAGNOSES, Diagnosis
 
 COVERAGE = 0.9
 # An easy class reaches its coverage at a high threshold, but one chance in ten is not ruled out.
 NEVER_RULED_OUT_FROM = 0.1
-# A third of the 3% aimed at for melanoma, since other centres miss two or three times as many.
+# Half of the 2% aimed at, as a margin for new lesions and other centres.
 MISSED_SHARE = 0.01
 # The threshold on melanoma's own probability would, alone, miss this share.
 MELANOMA_GUARD_SHARE = 0.02
@@ -61,7 +61,10 @@ def calibrate(
 
     labels = labels_of(rows)
     outputs = [run(standard_way_round(photo_of(row).view)) for row in tqdm(rows, "Calibrating")]
-    calibration = _fit_calibration(outputs, possible_classes_of(rows), class_counts, min_dermoscopy_logit)
+    sources = np.array([row.source for row in rows])
+    calibration = _fit_calibration(
+        outputs, possible_classes_of(rows), sources, class_counts, min_dermoscopy_logit
+    )
     results = [summarise(output, calibration) for output in outputs]
     # The few lowest-scoring cancers set the thresholds, more steadily when seen four ways round.
     turned, turned_rows = [], []
@@ -72,7 +75,6 @@ def calibrate(
             four[1:] = (summarise(run(np.rot90(view, turns).copy()), calibration) for turns in (1, 2, 3))
         turned += four
         turned_rows += [index] * 4
-    sources = np.array([row.source for row in rows])
     thresholds = choose_thresholds(
         everything=Scored.of(results, labels, sources),
         cancers=Scored.of(turned, labels[turned_rows], sources[turned_rows]),
@@ -82,7 +84,11 @@ def calibrate(
 
 
 def _fit_calibration(
-    outputs: list[list[Output]], labels: Labels, class_counts: tuple[int, ...], min_logit: float | None
+    outputs: list[list[Output]],
+    labels: Labels,
+    sources: NDArray[np.str_],
+    class_counts: tuple[int, ...],
+    min_logit: float | None,
 ) -> Calibration:
     """`outputs` holds, for each image, every encoder's."""
     dermoscopy_logits = np.array([dermoscopy_logit(output) for output in outputs])
@@ -91,14 +97,15 @@ def _fit_calibration(
     if not (is_dermoscopy := dermoscopy_logits >= min_logit).any():
         raise DataError("None of the calibration images looks dermoscopic to the model.")
 
+    fitting = fit_for_probabilities(labels, sources)
     scalings, answers, limits = [], [], []
     for of_encoder in zip(*outputs, strict=True):
         logits = np.stack([output.logits for output in of_encoder])
-        scalings.append(_fit_scaling(logits[:, :, :PASSES_FOR_FITTING], labels, class_counts))
+        scalings.append(_fit_scaling(logits[fitting, :, :PASSES_FOR_FITTING], labels[fitting], class_counts))
         answers.append(np.stack([scalings[-1].probabilities(image).mean((0, 1)) for image in logits]))
         distances = np.stack([output.distances for output in of_encoder])[is_dermoscopy]
         limits.append(np.quantile(distances, 1 - UNFAMILIAR_SHARE, axis=0).tolist())
-    weights = _fit_weights(answers, labels)
+    weights = _fit_weights([answer[fitting] for answer in answers], labels[fitting])
     pooled = pool(answers, weights)
     return Calibration(
         encoders=tuple(
@@ -115,6 +122,17 @@ def _fit_calibration(
         },
         min_dermoscopy_logit=min_logit,
     )
+
+
+def fit_for_probabilities(labels: Labels, sources: NDArray[np.str_]) -> NDArray[np.bool_]:
+    """The images of sources that name their lesions' classes, unless those are the minority.
+
+    Where one clinic gave the cancers and another the "benign", likelihood would reward telling them apart.
+    """
+    is_named = labels.sum(1) == 1
+    naming = [name for name in set(sources) if is_named[sources == name].mean() >= MIN_CLASSED_SHARE]
+    chosen = np.isin(sources, naming)
+    return chosen if chosen.mean() >= 0.5 else np.ones_like(chosen)
 
 
 def _surprise(probabilities: Floats, labels: Labels) -> float:

@@ -16,6 +16,8 @@ from ml.tables.labelled import LabelledImage, read_dataset, read_labelled
 from ml.tables.splits import Split
 from ml.vocabulary import DIAGNOSES
 
+# A source with fewer lesions of a named class than this says little about the mix of classes.
+MIN_CLASSED_SHARE = 0.9
 _OVERLAPPING_SOURCES = {"ham10000", "milk10k"}
 
 

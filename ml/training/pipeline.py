@@ -42,14 +42,6 @@ class _ImagePart:
     data: list[DataUse]
 
 
-@dataclass(frozen=True)
-class _FindingsPart:
-    spec: BccSpec
-    fusion: Fusion
-    note: str
-    data: list[DataUse]
-
-
 def train(data: Datasets, *, part: Part, recipe: Recipe, base: Bundle, work: Path, out: Path) -> Bundle:
     """Trains `part`, and the BCC network if there are enough findings. The rest is copied from `base`."""
     out.mkdir(parents=True, exist_ok=True)
@@ -62,32 +54,27 @@ def train(data: Datasets, *, part: Part, recipe: Recipe, base: Bundle, work: Pat
         if part is Part.BCC
         else _fit_image_part(data, part, recipe, base, work, out)
     )
-    model = ImageModel(open_networks(out, len(image.calibration.encoders)), image.calibration)
-    if spec:
-        fusion = _fit_fusion(lesions, model, BccScorer(out / BCC_GRAPH, spec))
-        learnt_from = [row for row in lesions if row.split != "test"]
-        findings = _FindingsPart(
-            spec, fusion or base.model.fusion, data.findings_note, list(_uses("bcc", learnt_from))
-        )
-    else:
+    if spec is None:
         shutil.copyfile(base.folder / BCC_GRAPH, out / BCC_GRAPH)
-        scorer = BccScorer(out / BCC_GRAPH, base.model.bcc)
-        fusion = _fit_fusion(lesions, model, scorer) if lesions and part is Part.SECOND else None
-        findings = _FindingsPart(
-            base.model.bcc, fusion or base.model.fusion, base.model.findings_note, _inherited(base, "bcc")
-        )
-    self_test = SelfTest.run(model.networks, BccScorer(out / BCC_GRAPH, findings.spec))
-    (out / SELF_TEST_FILE).write_text(self_test.model_dump_json(), encoding="utf-8")
+    model = ImageModel(open_networks(out, len(image.calibration.encoders)), image.calibration)
+    scorer = BccScorer(out / BCC_GRAPH, spec or base.model.bcc)
+    fusion = _fit_fusion(lesions, model, scorer) if spec or part is Part.SECOND else None
+    (out / SELF_TEST_FILE).write_text(
+        SelfTest.run(model.networks, scorer).model_dump_json(), encoding="utf-8"
+    )
+    bcc_data = (
+        _uses("bcc", [row for row in lesions if row.split != "test"]) if spec else _inherited(base, "bcc")
+    )
     described = Model(
         classes=DIAGNOSES,
         class_counts=image.class_counts,
-        findings_note=findings.note,
+        findings_note=data.findings_note if spec else base.model.findings_note,
         calibration=image.calibration,
         thresholds=image.thresholds,
-        bcc=findings.spec,
-        fusion=findings.fusion,
+        bcc=spec or base.model.bcc,
+        fusion=fusion or base.model.fusion,
         recipe=image.recipe,
-        data=(*image.data, *findings.data),
+        data=(*image.data, *bcc_data),
     )
     return seal_bundle(out, described)
 
@@ -201,9 +188,9 @@ def _claim_work_folder(work: Path, branches: list[Branch], rows: Sequence[Labell
 
 
 def _fit_fusion(lesions: list[LabelledImage], model: ImageModel, scorer: BccScorer) -> Fusion | None:
-    """None if the findings came without their images."""
+    """None without findings, or if they came without their images."""
     rows = [row for row in lesions if row.split == "calibration"]
-    if not all(row.path for row in rows):
+    if not rows or not all(row.path for row in rows):
         return None
     results = [model.look_at(photo_of(row).view).result for row in rows]
     from_image = [result.probabilities[Diagnosis.BCC] for result in results]

@@ -3,7 +3,13 @@ import pytest
 
 pytest.importorskip("scipy")
 
-from ml.training.calibrate import MISSED_SHARE, Scored, choose_thresholds, conformal_threshold
+from ml.training.calibrate import (
+    MISSED_SHARE,
+    Scored,
+    choose_thresholds,
+    conformal_threshold,
+    fit_for_probabilities,
+)
 
 
 def scored(labels, seed=0):
@@ -47,6 +53,13 @@ def test_the_worst_source_sets_the_threshold():
     cancers.cancer_risk[:300] /= 10
     limit = choose_thresholds(everything=cancers, cancers=cancers, views_of_each_cancer=1).benign_cancer_risk
     assert (cancers.cancer_risk[:300] < limit).mean() <= MISSED_SHARE
+
+
+@pytest.mark.parametrize(("named", "fitted"), [(30, 30), (10, 30)])
+def test_a_source_of_unnamed_benign_lesions_shapes_the_probabilities_only_if_it_must(named, fitted):
+    melanoma, benign = np.eye(8, dtype=bool)[0], np.arange(8) >= 4
+    labels = np.array([melanoma] * (named + 10) + [benign] * 10)
+    assert fit_for_probabilities(labels, np.repeat(["a", "b"], [named, 20])).sum() == fitted
 
 
 def test_too_few_melanomas_clear_nothing():
