@@ -12,7 +12,7 @@ from ml.serving.network import ImageNetwork, Output
 from ml.serving.orientation import standard_way_round
 
 # From this risk the quick encoder answers alone. It never clears a lesion alone.
-SETTLED_RISK = 0.9
+SETTLED_RISK = 0.96
 
 
 class ImageModel:

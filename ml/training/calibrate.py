@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from tqdm import tqdm
 
 from ml.schemas.assessment import ImageResult
@@ -33,7 +33,7 @@ HIGH_ENTROPY_SHARE = 0.02
 UNFAMILIAR_SHARE = 0.005
 # A photo is taken for dermoscopy from even odds, or lower if that would refuse more real images than this.
 NOT_DERMOSCOPY_SHARE = 0.002
-OFFSET_PULL, WEIGHT_PULL = 2.0, 20.0
+OFFSET_PULL = 2.0
 PASSES_FOR_FITTING = 2
 TURNED_BELOW = 0.25
 
@@ -105,12 +105,12 @@ def _fit_calibration(
         answers.append(np.stack([scalings[-1].probabilities(image).mean((0, 1)) for image in logits]))
         distances = np.stack([output.distances for output in of_encoder])[is_dermoscopy]
         limits.append(np.quantile(distances, 1 - UNFAMILIAR_SHARE, axis=0).tolist())
-    weights = _fit_weights([answer[fitting] for answer in answers], labels[fitting])
-    pooled = pool(answers, weights)
+    weight = _fit_weight([answer[fitting] for answer in answers], labels[fitting])
+    pooled = pool(answers, [weight] * len(answers))
     return Calibration(
         encoders=tuple(
             EncoderCalibration(scaling=scaling, weight=weight, distance_limits=limit)
-            for scaling, weight, limit in zip(scalings, weights, limits, strict=True)
+            for scaling, limit in zip(scalings, limits, strict=True)
         ),
         coverage=COVERAGE,
         rule_out_below={
@@ -140,15 +140,13 @@ def _surprise(probabilities: Floats, labels: Labels) -> float:
     return float(-np.log((probabilities * labels).sum(1) + 1e-12).sum())
 
 
-def _fit_weights(answers: list[Floats], labels: Labels) -> list[float]:
-    equal = np.full(len(answers), 1 / len(answers))
+def _fit_weight(answers: list[Floats], labels: Labels) -> float:
+    """The same for each. Likelihood would favour the quick encoder, and so keep its floor under the risk."""
 
-    def loss(weights: Floats) -> float:
-        pull = WEIGHT_PULL * float(np.square(weights - equal).sum())
-        return pull + _surprise(pool(answers, weights.tolist()), labels)
+    def loss(weight: float) -> float:
+        return _surprise(pool(answers, [weight] * len(answers)), labels)
 
-    weights: list[float] = minimize(loss, equal, method="L-BFGS-B", bounds=[(0, 1)] * len(answers)).x.tolist()
-    return weights
+    return float(minimize_scalar(loss, bounds=(1 / len(answers), 1), method="bounded").x)
 
 
 def _fit_scaling(logits: NDArray[np.float32], labels: Labels, class_counts: tuple[int, ...]) -> Scaling:

@@ -49,7 +49,7 @@ def test_the_spread_of_dropout_passes_is_disagreement_too():
 
 @pytest.mark.parametrize(
     ("quick", "second_runs"),
-    [(Network(0.95), 0), (Network(0.001), 1), (Network(0.95, dermoscopy_logit=-1), 1)],
+    [(Network(0.98), 0), (Network(0.001), 1), (Network(0.98, dermoscopy_logit=-1), 1)],
 )
 def test_the_quick_encoder_settles_only_a_clear_cancer_in_clear_dermoscopy(quick, second_runs):
     seen = look(quick, second := Network(0.5))
