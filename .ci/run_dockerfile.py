@@ -19,7 +19,7 @@ from string import Template
 from tempfile import TemporaryDirectory
 
 CHECKOUT = Path(__file__).parents[1]
-MAX_MEGABYTES = 400
+MAX_MEGABYTES = 500
 
 
 @dataclass

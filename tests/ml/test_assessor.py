@@ -114,7 +114,8 @@ def test_a_lossless_copy_gets_the_same_assessment(assessor, originals, kind):
         assert assessor.assess(copy, NOTHING) == assessor.assess(decode(path.read_bytes()), NOTHING)
 
 
-MOVED_BY_WEBP = pytest.mark.xfail(strict=True, reason="One copy moves the risk from 0.57 to 0.64.")
+# Not strict, since int8 arithmetic differs between processors.
+MOVED_BY_WEBP = pytest.mark.xfail(reason="One copy moves the risk from 0.57 to 0.64.")
 
 
 @pytest.mark.parametrize("kind", ["JPEG", pytest.param("WEBP", marks=MOVED_BY_WEBP), "HEIF"])
