@@ -69,6 +69,14 @@ def seaweedfs(tmp_path_factory):
             httpx2.post(f"http://127.0.0.1:{ports['filer.port']}/buckets/clinics/", trust_env=False)
             return S3Store("clinics", **KEYS, retry_config={"max_retries": 0}).put("first", b"object" * 1000)
 
+    def has_grown():
+        """It makes one volume at once and the rest some seconds later. Meanwhile a write can fail."""
+        status = httpx2.get(
+            f"http://127.0.0.1:{ports['master.port']}/dir/status", trust_env=False, timeout=60
+        ).json()
+        layouts = status["Topology"]["Layouts"]
+        return any(each["collection"] == "clinics" and len(each["writables"]) > 1 for each in layouts)
+
     command = [weed, "server", *(f"-{name}={value}" for name, value in options.items())]
     with (
         (folder / "log").open("w") as log,
@@ -78,6 +86,7 @@ def seaweedfs(tmp_path_factory):
             with pytest.MonkeyPatch.context() as patch:
                 only_own_s3(patch, endpoint)
                 eventually(takes_objects, seconds=180)
+                eventually(has_grown, seconds=180)
             yield endpoint
         finally:
             server.kill()

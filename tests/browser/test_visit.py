@@ -150,6 +150,7 @@ def test_an_unfinished_visit_survives_a_reload_and_mistakes_can_be_undone(page_a
     page.goto("/home")
     expect(page.locator("#visits")).to_contain_text("1 suspicious")
     page.locator("#visits").get_by_role("link", name="Ada Byron").click()
+    page.wait_for_url(f"**/visits/{visit.id}")  # until then its script does not hear the keys
 
     page.locator("#sheet-front").focus()
     for key in ("Shift+ArrowRight", "Enter"):

@@ -130,8 +130,10 @@ def test_blind_review_is_neither_spoiled_nor_claimed_after_a_look(desk, clinic, 
     index_all(clinic)
     reviewer = Desk(clinic, api("reviewer"))
     reviewer.client.put("/api/v1/queue/preferences", json={"blind": True}).raise_for_status()
+    assert reviewer.get(case_id, "/similar-lesions").json()["code"] == "blind"
     assert reviewer.get(case_id, "/review").json()["counts_as_blind"]
     assert waiting in offered(desk, case_id)
+    reviewer.get(case_id, "/review?reveal=true").raise_for_status()
     assert set(offered(reviewer, case_id)) == set(library)
     assert not reviewer.get(case_id, "/review").json()["counts_as_blind"]
 
