@@ -16,6 +16,12 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def lose_cookies(page, **which):
+    """Once the sidebar has its counts, or asking for one would bring up the login before the next click."""
+    page.wait_for_load_state("networkidle")
+    page.context.clear_cookies(**which)
+
+
 def log_in(page, user):
     page.get_by_label("Email", exact=True).fill(user.email)
     page.get_by_label("Password", exact=True).fill(PASSWORD)

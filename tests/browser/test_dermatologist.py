@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.browser.steps import PHONE, check_page, choose_photo, finding, press, unfold
+from tests.browser.steps import PHONE, check_page, choose_photo, finding, lose_cookies, press, unfold
 from tests.samples import PASSWORD, REFERRED, blank_picture, new_case, picture
 
 
@@ -77,7 +77,7 @@ def test_two_lesions_a_plan_and_a_report(page_as, image_ending):
     press(page, "3 months")
     page.get_by_label("Details of the plan").fill("2 mm margin")
     check_page(page)
-    page.context.clear_cookies(name=re.compile("login"))
+    lose_cookies(page, name=re.compile("login"))
     press(page, "Record and sign")
     page.get_by_label("Your email").fill(page.user.email)
     page.get_by_label("Your password").fill(PASSWORD)

@@ -7,7 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.http.cookies import LOGIN_COOKIE
-from tests.browser.steps import PHONE, check_page, choose_photo, finding, press, unfold
+from tests.browser.steps import PHONE, check_page, choose_photo, finding, lose_cookies, press, unfold
 from tests.samples import PASSWORD, blank_picture, encoded, new_case, picture
 
 SEND_FILE = """([type, bytes, text]) => {
@@ -200,7 +200,7 @@ def test_a_wrong_value_is_marked_and_loses_nothing(page, stored):
 
 @pytest.mark.parametrize("lost", [{"name": LOGIN_COOKIE}, {}], ids=["login", "every cookie"])
 def test_an_expired_login_loses_nothing(page, stored, lost):
-    page.context.clear_cookies(**lost)
+    lose_cookies(page, **lost)
     press(page, "Assess")
     expect(page.get_by_role("dialog")).to_contain_text("Your login has expired")
     check_page(page)
@@ -209,7 +209,7 @@ def test_an_expired_login_loses_nothing(page, stored, lost):
 
 
 def test_someone_else_cannot_send_an_abandoned_form(page, stored, make_user):
-    page.context.clear_cookies(name=LOGIN_COOKIE)
+    lose_cookies(page, name=LOGIN_COOKIE)
     press(page, "Assess")
     other = make_user(name="Dr Other")
     log_in_again(page, other)

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.app.arranged import REASON, arranged_case
-from tests.browser.steps import check_page, press
+from tests.browser.steps import check_page, lose_cookies, press
 from tests.samples import PASSWORD, picture
 
 
@@ -93,7 +93,7 @@ def test_a_half_written_verdict_survives_a_stray_key_the_sidebar_a_reload_and_an
     page.get_by_role("link", name="Patients").click()
     assert questions == ["Your verdict is not recorded. Leave it?"] * 2
     page.reload()
-    page.context.clear_cookies()
+    lose_cookies(page)
     press(page, "Record the verdict")
     page.get_by_label("Your email").fill(page.user.email)
     page.get_by_label("Your password").fill(PASSWORD)
